@@ -1,0 +1,52 @@
+"""The one tree of errors. Services send them as RFC 9457 problem documents; the client raises them again."""
+
+from typing import ClassVar
+
+
+class FramescoutError(Exception):
+    """Base of every error. The message names the cause and the remedy."""
+
+    status: ClassVar[int] = 500
+    title: ClassVar[str] = "Internal error"
+
+    @classmethod
+    def problem_type(cls) -> str:
+        return "urn:framescout:" + cls.title.lower().replace(" ", "-")
+
+
+class UnauthorizedError(FramescoutError):
+    status, title = 401, "Unauthorized"
+
+
+class ForbiddenError(FramescoutError):
+    status, title = 403, "Forbidden"
+
+
+class NotFoundError(FramescoutError):
+    status, title = 404, "Not found"
+
+
+class ConflictError(FramescoutError):
+    status, title = 409, "Conflict"
+
+
+class TooLargeError(FramescoutError):
+    status, title = 413, "Too large"
+
+
+class InvalidRequestError(FramescoutError):
+    status, title = 422, "Invalid request"
+
+
+class UnreadableVideoError(InvalidRequestError):
+    title = "Unreadable video"
+
+
+class UnreadableSubtitlesError(InvalidRequestError):
+    title = "Unreadable subtitles"
+
+
+class UnavailableError(FramescoutError):
+    """Something that the call needs is away: a service, a share or a model. Trying later may work."""
+
+    status, title = 503, "Unavailable"
