@@ -1,0 +1,106 @@
+"""Runs decoding in other processes, so that a file that hangs or crashes FFmpeg fails alone."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Any, Generic, TypeVar, TypeVarTuple
+
+from pebble import ProcessExpired, ProcessFuture, ProcessPool
+
+from framescout.errors import UnavailableError
+from framescout.media.container import damaged
+
+T = TypeVar("T")
+Args = TypeVarTuple("Args")
+
+_START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+
+
+class Task(Generic[T]):
+    """Work that was handed to a `DecoderPool`."""
+
+    def __init__(self, schedule: Callable[[], "ProcessFuture[T]"], deadline_s: float) -> None:
+        self._schedule = schedule
+        self._deadline_s = deadline_s
+        self._future = schedule()
+
+    def result(self) -> T:
+        """Wait for the value. Raises what the work raised, or `CancelledError` after `cancel`."""
+        if isinstance(self._future.exception(), BrokenProcessPool):
+            # Pebble fails every task when a worker dies that it believes idle, so this one may be innocent.
+            self._future = self._schedule()
+        try:
+            return self._future.result()
+        except (ProcessExpired, BrokenProcessPool) as error:
+            raise damaged("the decoder crashed on it or ran out of memory") from error
+        except TimeoutError as error:
+            # The work may raise this too, as when a bucket is slow, and that is not the video's fault.
+            if error.args != ("Task timeout", self._deadline_s):
+                raise
+            raise damaged(f"the decoder did not finish within {self._deadline_s:g} s") from error
+
+    def cancel(self) -> None:
+        """Drop the work, killing its worker if it has started."""
+        self._future.cancel()
+
+
+class DecoderPool:
+    """Worker processes, started on first use. Functions, arguments and results must be picklable."""
+
+    def __init__(self, workers: int, deadline_s: float) -> None:
+        context = multiprocessing.get_context(_START_METHOD)
+        self._new_pool = partial(ProcessPool, workers, initializer=_prepare_worker, context=context)
+        self._pool = self._new_pool()
+        self._deadline_s = deadline_s
+        self._lock = threading.Lock()
+        self._unfinished: set[Future[Any]] = set()
+        self._closed = False
+
+    def submit(self, fn: Callable[[*Args], T], *args: *Args, deadline_s: float | None = None) -> Task[T]:
+        """Queue `fn(*args)`. Its deadline counts from when a worker takes it."""
+        deadline_s = deadline_s or self._deadline_s
+        return Task(partial(self._schedule, partial(fn, *args), deadline_s), deadline_s)
+
+    def run(self, fn: Callable[[*Args], T], *args: *Args, deadline_s: float | None = None) -> T:
+        return self.submit(fn, *args, deadline_s=deadline_s).result()
+
+    def close(self) -> None:
+        """Kill the workers and cancel what is unfinished."""
+        with self._lock:
+            self._closed = True
+            for future in self._unfinished.copy():
+                future.cancel()
+            self._stop()
+
+    def _schedule(self, work: Callable[[], T], deadline_s: float) -> "ProcessFuture[T]":
+        with self._lock:
+            if self._closed:
+                raise UnavailableError("The decoders have been shut down. Try again once the server is back.")
+            if not self._pool.active:
+                self._stop()
+                self._pool = self._new_pool()
+            future = self._pool.schedule(work, timeout=deadline_s)
+            self._unfinished.add(future)
+        future.add_done_callback(self._unfinished.discard)
+        return future
+
+    def _stop(self) -> None:
+        self._pool.stop()
+        self._pool.join()
+
+
+def _prepare_worker() -> None:
+    # Pebble's own handler is Python code, which cannot run while FFmpeg hangs.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
