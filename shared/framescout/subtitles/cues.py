@@ -15,9 +15,11 @@ _FLASH_S = 0.02
 # Animated signs repeat their text once a frame; nobody says a line this fast.
 _FRAME_S = 0.1
 
-# Controls, direction marks and lone surrogates. Joiners stay: Persian, Indic scripts and emoji need them.
+# Normalising takes quadratic time over a run of accents, so it gets text in pieces.
+_CHUNK = re.compile(r".{1,500}")
+# Terminal colours, controls, direction marks and lone surrogates. Joiners stay: Persian and emoji need them.
 _INVISIBLE = re.compile(
-    r"[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f"
+    r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f-\x84\x86-\x9f\xad\u061c\u200b\u200e\u200f"
     r"\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufeff]"
 )
 
@@ -45,7 +47,7 @@ def tidy(cues: Iterable[Cue]) -> list[Cue]:
 
 
 def _clean(cue: Cue) -> Cue:
-    visible = unicodedata.normalize("NFC", _INVISIBLE.sub("", cue.text))
+    visible = _CHUNK.sub(lambda chunk: unicodedata.normalize("NFC", chunk[0]), _INVISIBLE.sub("", cue.text))
     lines = (" ".join(line.split()) for line in visible.splitlines())
     end_s = cue.end_s if math.isfinite(cue.end_s) else cue.start_s
     return Cue(round(cue.start_s, 3), round(end_s, 3), "\n".join(filter(None, lines)))
