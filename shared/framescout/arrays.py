@@ -1,0 +1,16 @@
+"""Names for the arrays that cross module borders, and the arithmetic that every scorer shares."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Pixels = NDArray[np.uint8]  # RGB, channels last
+Vectors = NDArray[np.float32]  # unit length, one a row
+Floats = NDArray[np.float64]
+Indices = NDArray[np.int64]
+Mask = NDArray[np.bool_]
+
+
+def unit(vectors: NDArray[np.floating]) -> Vectors:
+    rows = vectors.astype(np.float32)
+    lengths: Vectors = np.linalg.norm(rows, axis=-1, keepdims=True)
+    return rows / np.maximum(lengths, np.float32(1e-12))

@@ -1,0 +1,7 @@
+"""Prometheus metrics. Each process serves its own at /metrics."""
+
+from prometheus_client import Counter, Histogram
+
+FRAMES_EMBEDDED = Counter("framescout_frames_embedded", "Frames sent through the visual encoder")
+PASSAGES_EMBEDDED = Counter("framescout_passages_embedded", "Subtitle passages sent through their encoder")
+REQUEST_SECONDS = Histogram("framescout_request_seconds", "Time to answer", ["app", "method", "status"])

@@ -1,0 +1,53 @@
+"""Downloading a model and turning it into the files that a runtime reads, once per machine."""
+
+import hashlib
+import logging
+import multiprocessing
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from framescout.errors import UnavailableError
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def loading(model_name: str) -> Iterator[None]:
+    """Report a model that cannot be fetched or read as the outage that it is."""
+    try:
+        yield
+    except (OSError, ValueError, BrokenProcessPool) as error:
+        cause = str(error).partition("\n")[0]
+        raise UnavailableError(
+            f"The model {model_name} could not be loaded: {cause} "
+            "Check its name, the network, free memory and free disk, then try again."
+        ) from error
+
+
+def prepared(cache_dir: Path, model_name: str, recipe: str, build: Callable[[Path], None]) -> Path:
+    """Return the folder that `build` fills for this model and recipe.
+
+    `build` must be picklable. It runs in a process of its own, so torch's memory goes back to the system.
+    """
+    digest = hashlib.sha256(model_name.encode()).hexdigest()[:8]
+    stem = re.sub(r"[^\w-]+", "-", Path(model_name).name)
+    folder = cache_dir / f"{stem}-{digest}-{recipe}"
+    if folder.is_dir():
+        return folder
+    with loading(model_name), FileLock(f"{folder}.lock"):
+        if not folder.is_dir():
+            logger.info("Preparing %s. This happens once and takes a minute or two.", model_name)
+            draft = Path(f"{folder}.draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as worker:
+                worker.submit(build, draft).result()
+            draft.rename(folder)
+    return folder
