@@ -57,7 +57,7 @@ def _decode(container: Container, timeline: Timeline, end_s: float) -> Iterator[
         except av.FFmpegError:
             continue
         for frame in frames:
-            if frame.pts is not None:
+            if frame.time is not None:
                 time_s = timeline.from_file_clock(frame.time, byte_offset)
             if time_s > end_s + _LEAD_S:
                 return

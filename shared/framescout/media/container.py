@@ -98,6 +98,9 @@ class Container:
                     errors_in_a_row = 0
                     if packet.size:
                         yield packet
+                    elif packet.dts is None and packet.pos is None:
+                        # PyAV's mark of the end. Past it, PyAV trips over streams that began mid-file.
+                        break
                 break
             except av.FFmpegError:
                 errors_in_a_row += 1

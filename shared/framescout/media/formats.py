@@ -40,13 +40,12 @@ BROADCAST_STREAMS = {"mpegts", "mpeg"}
 SOUGHT_BY_BYTE = BROADCAST_STREAMS | {"h264", "hevc", "m4v", "mpegvideo", "vc1", "vvc"}
 
 STILL_PICTURE = "a still picture"
-_PLAYLIST = "a playlist, which only names other files"
-_SIGNATURES = {
-    STILL_PICTURE: (b"\xff\xd8\xff", b"\x89PNG", b"BM", b"II*\0", b"MM\0*", b"\xff\x0a", b"\0\0\0\x0cJXL"),
-    _PLAYLIST: (b"#EXTM3U", b"ffconcat", b"[playlist]"),
+_OTHER_SIGNATURES = {
+    "a playlist, which only names other files": (b"#EXTM3U", b"ffconcat", b"[playlist]"),
     "a PDF document": (b"%PDF",),
-    "an archive": (b"PK\x03\x04", b"\x1f\x8b", b"Rar!", b"7z\xbc\xaf"),
+    "an archive": (b"PK\x03\x04", b"\x1f\x8b\x08", b"Rar!", b"7z\xbc\xaf"),
 }
+_PICTURE_SIGNATURES = (b"\xff\xd8\xff", b"\x89PNG", b"BM", b"II*\0", b"MM\0*", b"\xff\x0a", b"\0\0\0\x0cJXL")
 _PICTURE_BRANDS = {b"avif", b"heic", b"heix", b"mif1", b"WEBP"}
 
 
@@ -55,18 +54,20 @@ def not_a_video(kind: str) -> UnreadableVideoError:
 
 
 def check_head(head: bytes) -> None:
-    """Refuse what needs no demuxer to be told from a video. HEIC and AVIF photos would open as MP4."""
+    """Refuse what FFmpeg might take for a video: a HEIC photo opens as MP4, an archive as what it holds."""
     if not head:
         raise UnreadableVideoError("The file is empty. Check that it was copied whole, and send it again.")
     if head[8:12] in _PICTURE_BRANDS:
         raise not_a_video(STILL_PICTURE)
+    for kind, signatures in _OTHER_SIGNATURES.items():
+        if head.startswith(signatures):
+            raise not_a_video(kind)
 
 
 def explain_unopened(head: bytes) -> UnreadableVideoError:
     """Why no allowed demuxer could open the file that starts with `head`."""
-    for kind, signatures in _SIGNATURES.items():
-        if head.startswith(signatures):
-            return not_a_video(kind)
+    if head.startswith(_PICTURE_SIGNATURES):
+        return not_a_video(STILL_PICTURE)
     if head[4:8] == b"ftyp":
         return UnreadableVideoError(
             "The MP4 or MOV file has no readable index, as when a recording or a copy is cut short. "

@@ -10,7 +10,7 @@ from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Any, Generic, TypeVar, TypeVarTuple
 
-from pebble import ProcessExpired, ProcessFuture, ProcessPool
+from pebble import ProcessExpired, ProcessPool
 
 from framescout.errors import UnavailableError
 from framescout.media.container import damaged
@@ -24,7 +24,7 @@ _START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_me
 class Task(Generic[T]):
     """Work that was handed to a `DecoderPool`."""
 
-    def __init__(self, schedule: Callable[[], "ProcessFuture[T]"], deadline_s: float) -> None:
+    def __init__(self, schedule: Callable[[], Future[T]], deadline_s: float) -> None:
         self._schedule = schedule
         self._deadline_s = deadline_s
         self._future = schedule()
@@ -36,7 +36,9 @@ class Task(Generic[T]):
             self._future = self._schedule()
         try:
             return self._future.result()
-        except (ProcessExpired, BrokenProcessPool) as error:
+        except BrokenProcessPool as error:
+            raise UnavailableError("The decoder processes keep dying. Check for a lack of memory.") from error
+        except ProcessExpired as error:
             raise damaged("the decoder crashed on it or ran out of memory") from error
         except TimeoutError as error:
             # The work may raise this too, as when a bucket is slow, and that is not the video's fault.
@@ -77,7 +79,7 @@ class DecoderPool:
                 future.cancel()
             self._stop()
 
-    def _schedule(self, work: Callable[[], T], deadline_s: float) -> "ProcessFuture[T]":
+    def _schedule(self, work: Callable[[], T], deadline_s: float) -> Future[T]:
         with self._lock:
             if self._closed:
                 raise UnavailableError("The decoders have been shut down. Try again once the server is back.")
@@ -90,7 +92,7 @@ class DecoderPool:
         return future
 
     def _stop(self) -> None:
-        self._pool.stop()
+        self._pool.stop()  # type: ignore[no-untyped-call]
         self._pool.join()
 
 

@@ -93,7 +93,7 @@ class Scanner:
     def finish(self) -> Timeline:
         first_frame = self._first_frame or next(iter(decode_packet(self._decoder, None)), None)
         if first_frame is None:
-            raise damaged("it holds no readable frame: it is damaged, encrypted or refers to other files")
+            raise damaged("it is damaged, is encrypted or refers to other files")
         order_known = self._has_showing_times or not self._decoder.has_b_frames
         packet_times_s = np.asarray(self._times_s)
         frame_packets = self._shown_packets(first_frame.pts or 0)

@@ -11,8 +11,9 @@ from framescout.subtitles.cues import Cue, tidy
 from framescout.subtitles.languages import same_language
 from framescout.subtitles.markup import plain_text
 
-_SUBRIP_CODECS = {"srt", "subrip"}
-_TEXT_CODECS = _SUBRIP_CODECS | {"ass", "mov_text", "ssa", "text", "webvtt"}
+# The other decoders leave braces that are meant to be seen unescaped.
+_STRICT_ASS_CODECS = {"ass", "ssa", "text", "webvtt"}
+_TEXT_CODECS = _STRICT_ASS_CODECS | {"mov_text", "srt", "subrip"}
 _BITMAP_CODECS = {"dvbsub", "dvdsub", "pgssub", "xsub"}
 # FFmpeg decodes every text format to an ASS event, whose words follow this many other fields.
 _ASS_FIELDS_BEFORE_TEXT = 8
@@ -66,8 +67,7 @@ def _text(packet: "av.Packet[SubtitleStream]") -> str:
         return plain_text(bytes(packet).decode())
     events = [part.ass.decode(errors="replace") for part in packet.decode() if isinstance(part, AssSubtitle)]
     markup = "\n".join(event.split(",", _ASS_FIELDS_BEFORE_TEXT)[-1] for event in events)
-    # Only the SubRip decoder leaves braces that are meant to be seen unescaped.
-    return plain_text(markup, ass=codec not in _SUBRIP_CODECS)
+    return plain_text(markup, ass=codec in _STRICT_ASS_CODECS)
 
 
 def _codec(stream: SubtitleStream) -> str | None:
