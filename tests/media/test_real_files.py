@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from framescout.errors import UnreadableVideoError
+from framescout.media.audio import read_audio
 from framescout.media.frames import read_frames
 from framescout.media.probing import probe
 from tests.media.clips import opener
@@ -69,6 +70,16 @@ def test_seeking_equals_decoding_on(videos, name):
     timeline = probe(video).timeline
     in_sequence = read_frames(video, timeline, range(700), (32, 32))
     assert np.array_equal(read_frames(video, timeline, [333, 699], (32, 32)), in_sequence[[333, 699]])
+
+
+def test_sound_with_wobbling_timestamps_is_unbroken(videos):
+    path = videos / "tears-of-steel-battle-clip-medium.webm"
+    command = ["ffmpeg", "-nostdin", "-i", path, "-t", "10", "-ac", "1", "-ar", "16000", "-f", "f32le", "-"]
+    expected = np.frombuffer(subprocess.run(command, capture_output=True, check=True).stdout, np.float32)
+    samples = read_audio(opener(path), probe(opener(path)).timeline, 0, 9)
+    # The two may differ by a few milliseconds on where the sound starts.
+    shifted = (expected[8000 + shift : len(samples) + shift] for shift in range(-80, 81))
+    assert max(np.corrcoef(samples[8000:], other)[0, 1] for other in shifted) > 0.99
 
 
 def test_audio_is_refused(videos):

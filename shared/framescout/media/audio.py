@@ -15,8 +15,8 @@ SAMPLE_RATE = 16_000
 
 # Sound is stored a little before or after its picture, and a decoder needs a moment to settle.
 _LEAD_S = 2.0
-# Containers round timestamps. Following each one would put a click between all packets.
-_JITTER_S = 0.02
+# Timestamps wobble, Vorbis's by tens of milliseconds. Following each one would chop the sound up.
+_JITTER_S = 0.1
 
 
 def audio_stream(container: Container) -> AudioStream | None:
