@@ -50,3 +50,19 @@ class UnavailableError(FramescoutError):
     """Something that the call needs is away: a service, a share or a model. Trying later may work."""
 
     status, title = 503, "Unavailable"
+
+
+class IndexingError(FramescoutError):
+    """Raised by the client when a video that it waits for cannot be indexed."""
+
+    title = "Indexing failed"
+
+
+def error_from_problem(problem_type: str, detail: str) -> FramescoutError:
+    """The exception that a problem document was made from."""
+    kinds = [FramescoutError]
+    for kind in kinds:
+        if kind.problem_type() == problem_type:
+            return kind(detail)
+        kinds += kind.__subclasses__()
+    return FramescoutError(detail)

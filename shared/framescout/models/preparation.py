@@ -11,8 +11,10 @@ from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 from filelock import FileLock
 
+from framescout.arrays import Vectors
 from framescout.errors import UnavailableError
 
 logger = logging.getLogger(__name__)
@@ -51,3 +53,15 @@ def prepared(cache_dir: Path, model_name: str, recipe: str, build: Callable[[Pat
                 worker.submit(build, draft).result()
             draft.rename(folder)
     return folder
+
+
+def remembered(path: Path, compute: Callable[[], Vectors]) -> Vectors:
+    """The array at `path`, which is computed and saved there if need be."""
+    if not path.exists():
+        with FileLock(f"{path}.lock"):
+            if not path.exists():
+                draft = path.with_suffix(".draft.npy")
+                np.save(draft, compute())
+                draft.rename(path)
+    vectors: Vectors = np.load(path)
+    return vectors

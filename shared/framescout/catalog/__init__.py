@@ -1,0 +1,1 @@
+"""The catalog: the truth about every video, its subtitles and its vectors."""

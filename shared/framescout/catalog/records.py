@@ -1,0 +1,62 @@
+"""Rows of the catalog as values."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from typing import Self
+
+from pydantic import JsonValue
+
+from framescout.schemas import Status, SubtitleOrigin
+from framescout.subtitles.cues import Cue
+
+
+@dataclass(frozen=True)
+class VideoRecord:
+    """A video with the facts of its file."""
+
+    id: str
+    name: str
+    content_id: str
+    source: str | None
+    upload_key: str | None
+    track_id: str | None
+    subtitles: SubtitleOrigin
+    language: str | None
+    metadata: dict[str, JsonValue]
+    notices: list[str]
+    status: Status
+    progress: float
+    error: str | None
+    job_id: str | None
+    visual_model: str | None
+    subtitle_model: str | None
+    created_at: float
+    expires_at: float | None
+    size_bytes: int
+    media_type: str
+    duration_s: float
+    frame_count: int
+    width: int
+    height: int
+    has_audio: bool
+
+
+@dataclass(frozen=True)
+class Track:
+    id: str
+    content_id: str
+    cues: list[Cue]
+    is_transcript: bool = False
+
+    @classmethod
+    def of(cls, content_id: str, cues: list[Cue]) -> Self:
+        return cls(track_key(content_id, cue_rows(cues)), content_id, cues)
+
+
+def track_key(content_id: str, *what_decides_the_cues: object) -> str:
+    return hashlib.sha256(json.dumps([content_id, *what_decides_the_cues]).encode()).hexdigest()
+
+
+def cue_rows(cues: list[Cue]) -> list[tuple[float, float, str]]:
+    return [(cue.start_s, cue.end_s, cue.text) for cue in cues]

@@ -1,0 +1,98 @@
+"""Reading and changing videos. Each function works inside the caller's transaction."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import sqlalchemy as sa
+
+from framescout.catalog.database import insert_missing
+from framescout.catalog.records import Track, VideoRecord, cue_rows
+from framescout.catalog.tables import changes, contents, library, loose_uploads, tracks, videos
+from framescout.errors import NotFoundError
+from framescout.media.timeline import Timeline
+from framescout.subtitles.cues import Cue
+
+IN_LIBRARY = videos.c.expires_at.is_(None)
+_FACTS = [column for column in contents.c if column.name not in ("id", "timeline")]
+_RECORDS = sa.select(videos, *_FACTS).join_from(videos, contents).order_by(videos.c.created_at, videos.c.id)
+
+Condition = sa.ColumnElement[bool]
+
+
+def select(
+    connection: sa.Connection, *conditions: Condition, limit: int | None = None, offset: int = 0
+) -> list[VideoRecord]:
+    rows = connection.execute(_RECORDS.where(*conditions).limit(limit).offset(offset))
+    return [VideoRecord(**row) for row in rows.mappings()]
+
+
+def count(connection: sa.Connection, *conditions: Condition) -> int:
+    return connection.execute(sa.select(sa.func.count()).select_from(videos).where(*conditions)).scalar_one()
+
+
+def find(connection: sa.Connection, video_id: str, *conditions: Condition) -> VideoRecord | None:
+    return next(iter(select(connection, videos.c.id == video_id, *conditions)), None)
+
+
+def get(connection: sa.Connection, video_id: str, *, one_offs: bool = False) -> VideoRecord:
+    visible = IN_LIBRARY | (videos.c.expires_at > time.time()) if one_offs else IN_LIBRARY
+    if video := find(connection, video_id, visible):
+        return video
+    raise NotFoundError(f"There is no video with the id {video_id!r}. GET /videos lists those there are.")
+
+
+def update(connection: sa.Connection, video: VideoRecord, values: Mapping[str, Any]) -> None:
+    connection.execute(videos.update().where(videos.c.id == video.id).values(**values))
+    if "track_id" in values:
+        _drop_unused_track(connection, video)
+    if values.keys() & {"track_id", "metadata", "visual_model", "subtitle_model"}:
+        _record_change(connection, video)
+
+
+def delete(connection: sa.Connection, video: VideoRecord) -> None:
+    """Removes all that no other video uses. Its upload is left loose, for `Uploads.remove_loose`."""
+    connection.execute(videos.delete().where(videos.c.id == video.id))
+    _drop_unused_track(connection, video)
+    twins = select(connection, videos.c.content_id == video.content_id)
+    if not twins:
+        connection.execute(contents.delete().where(contents.c.id == video.content_id))
+    if video.upload_key and all(twin.upload_key != video.upload_key for twin in twins):
+        insert_missing(connection, loose_uploads, [{"key": video.upload_key, "remove_after": 0}])
+    if video.expires_at is None:
+        _record_change(connection, video)
+
+
+def changed_since(connection: sa.Connection, version: int, limit: int) -> list[tuple[str, int]]:
+    """(id, version) of the videos whose search entry has changed or gone, oldest change first."""
+    newer = sa.select(changes).where(changes.c.version > version).order_by(changes.c.version).limit(limit)
+    return [(row.video_id, row.version) for row in connection.execute(newer)]
+
+
+def get_timeline(connection: sa.Connection, content_id: str) -> Timeline:
+    data = connection.scalar(sa.select(contents.c.timeline).where(contents.c.id == content_id))
+    if data is None:
+        raise NotFoundError("The video was deleted meanwhile.")
+    return Timeline.from_bytes(data)
+
+
+def put_track(connection: sa.Connection, track: Track) -> None:
+    insert_missing(connection, tracks, [{**vars(track), "cues": cue_rows(track.cues)}])
+
+
+def find_track(connection: sa.Connection, track_id: str | None) -> Track | None:
+    row = connection.execute(sa.select(tracks).where(tracks.c.id == track_id)).first()
+    return Track(row.id, row.content_id, [Cue(*cue) for cue in row.cues], row.is_transcript) if row else None
+
+
+def _drop_unused_track(connection: sa.Connection, video: VideoRecord) -> None:
+    # A transcript is costly and belongs to the file, so it goes only with the file.
+    unused = ~sa.exists().where(videos.c.track_id == tracks.c.id) & ~tracks.c.is_transcript
+    connection.execute(tracks.delete().where(tracks.c.id == video.track_id, unused))
+
+
+def _record_change(connection: sa.Connection, video: VideoRecord) -> None:
+    # A version of its own for each change, so that a reader can stop between any two.
+    connection.execute(library.update().values(version=library.c.version + 1))
+    connection.execute(changes.delete().where(changes.c.video_id == video.id))
+    connection.execute(changes.insert().values(video_id=video.id, version=library.select().scalar_subquery()))

@@ -1,0 +1,122 @@
+"""Frames and text in, unit vectors out. Each tower loads on first use."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from framescout.arrays import Pixels, Vectors
+from framescout.blanks import is_blank
+from framescout.lazy import Lazy
+from framescout.metrics import FRAMES_EMBEDDED, PASSAGES_EMBEDDED
+from framescout.models.calibration import synthetic_frames
+from framescout.models.preparation import remembered
+from framescout.models.reference import Reference, reference_queries
+from framescout.models.runtimes import Runner, open_runner
+from framescout.models.spec import TowerKind, TowerName, tokenize
+from framescout.settings import Settings
+
+_BATCH = 64
+
+
+class _TextTower:
+    def __init__(self, name: TowerName, settings: Settings) -> None:
+        self.runner = Lazy(lambda: open_runner(name, settings))
+
+    def embed(self, texts: Sequence[str]) -> Vectors:
+        runner = self.runner()
+        assert runner.tokenizer
+        order = np.argsort([len(text) for text in texts], kind="stable")  # like lengths need less padding
+        batches = [
+            [texts[i] for i in order[first : first + _BATCH]] for first in range(0, len(texts), _BATCH)
+        ]
+        vectors = np.concatenate([runner.run(tokenize(runner.tokenizer, runner.spec, b)) for b in batches])
+        return vectors[np.argsort(order)]
+
+    def pieces(self, text: str) -> list[str]:
+        """The text cut, between words where it has any, into parts that the tower reads to their end."""
+        runner = self.runner()
+        assert runner.tokenizer
+        if not runner.tokenizer.encode(text.lower() if runner.spec.lower_case else text).overflowing:
+            return [text]
+        middle = len(text) // 2
+        gaps = (text.rfind(gap, middle // 2, middle + middle // 2) for gap in (". ", ", ", " "))
+        cut = next((gap + 1 for gap in gaps if gap > 0), middle)
+        return self.pieces(text[:cut].strip()) + self.pieces(text[cut:].strip())
+
+
+class VisualEncoder:
+    """A CLIP-family model: frames, and the queries that are compared with them."""
+
+    def __init__(self, model_name: str, settings: Settings) -> None:
+        self.model_name = model_name
+        self._frames: Lazy[Runner] = Lazy(
+            lambda: open_runner(TowerName(model_name, TowerKind.FRAMES), settings)
+        )
+        self._text = _TextTower(TowerName(model_name, TowerKind.QUERIES), settings)
+        self.reference = _reference(
+            model_name,
+            settings,
+            self._text.embed,
+            lambda: self.embed_frames(synthetic_frames(self.image_side)),
+        )
+
+    @property
+    def image_side(self) -> int:
+        """Frames are stretched to this square, not cropped, so nothing at the edges is lost."""
+        return self._frames().spec.image_side
+
+    def embed_frames(self, frames: Pixels) -> Vectors:
+        """A blank frame is not worth the model's time: its vector is zero."""
+        runner = self._frames()
+        vectors = np.zeros((len(frames), runner.spec.dimensions), np.float32)
+        shown = np.flatnonzero([not is_blank(frame) for frame in frames])
+        for first in range(0, len(shown), _BATCH):
+            batch = shown[first : first + _BATCH]
+            vectors[batch] = runner.run([frames[batch]])
+        FRAMES_EMBEDDED.inc(len(shown))
+        return vectors
+
+    def embed_query(self, text: str) -> Vectors:
+        """One row, or several for a text beyond the model's limit."""
+        return self._text.embed(self._text.pieces(text))
+
+
+class SentenceEncoder:
+    """A sentence-transformers model: subtitle passages, and the queries that are compared with them."""
+
+    def __init__(self, model_name: str, settings: Settings) -> None:
+        self.model_name = model_name
+        self._text = _TextTower(TowerName(model_name, TowerKind.SENTENCES), settings)
+        self.reference = _reference(
+            model_name, settings, self._embed_queries, lambda: self.embed_passages(reference_queries()[::8])
+        )
+
+    def embed_passages(self, passages: Sequence[str]) -> Vectors:
+        prefix = self._text.runner().spec.passage_prefix
+        PASSAGES_EMBEDDED.inc(len(passages))
+        return self._text.embed([prefix + passage for passage in passages])
+
+    def embed_query(self, text: str) -> Vectors:
+        """One row, or several for a text beyond the model's limit."""
+        return self._embed_queries(self._text.pieces(text))
+
+    def _embed_queries(self, texts: Sequence[str]) -> Vectors:
+        prefix = self._text.runner().spec.query_prefix
+        return self._text.embed([prefix + text for text in texts])
+
+
+def _reference(
+    model_name: str,
+    settings: Settings,
+    embed_queries: Callable[[Sequence[str]], Vectors],
+    embed_probes: Callable[[], Vectors],
+) -> Lazy[Reference]:
+    def load() -> Reference:
+        texts = reference_queries()
+        key = hashlib.sha256("\n".join([model_name, settings.runtime, *texts]).encode()).hexdigest()[:16]
+        path = settings.model_dir / f"reference-{key}.npy"
+        vectors = remembered(path, lambda: np.concatenate([embed_queries(texts), embed_probes()]))
+        return Reference.measure(vectors[: len(texts)], vectors[len(texts) :])
+
+    return Lazy(load)

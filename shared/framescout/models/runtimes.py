@@ -1,0 +1,104 @@
+"""The ways to execute a tower: ONNX Runtime on a CPU, or torch on CUDA or a CPU."""
+
+import functools
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from tokenizers import Tokenizer
+
+from framescout.arrays import Vectors, unit
+from framescout.models.devices import has_cuda
+from framescout.models.preparation import loading, prepared
+from framescout.models.spec import (
+    GRAPH_FILE,
+    SPEC_FILE,
+    TOKENIZER_FILE,
+    Spec,
+    TowerKind,
+    TowerName,
+    configure,
+)
+from framescout.settings import Settings
+
+EXPORT_VERSION = 1  # raise it when export or quantization would write something else
+
+
+class Runner(Protocol):
+    spec: Spec
+    tokenizer: Tokenizer | None
+
+    def run(self, inputs: list[NDArray[np.generic]]) -> Vectors: ...
+
+
+class OnnxRunner:
+    """Shares a batch among single-threaded runs.
+
+    Threads inside one run wait for each other at every operator, so they all stall whenever a decoder takes
+    a core. Only a visual query, which comes alone and is waited for, is worth that.
+    """
+
+    def __init__(self, name: TowerName, settings: Settings, *, int8: bool) -> None:
+        import onnxruntime
+
+        recipe = f"{name.kind}-{'int8' if int8 else 'fp32'}-v{EXPORT_VERSION}"
+        folder = prepared(settings.model_dir, name.model, recipe, functools.partial(_export, name, int8))
+        self.spec = Spec.model_validate_json((folder / SPEC_FILE).read_text())
+        self.tokenizer = None
+        if name.kind is not TowerKind.FRAMES:
+            self.tokenizer = configure(Tokenizer.from_file(str(folder / TOKENIZER_FILE)), self.spec)
+
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = min(settings.threads, 4) if name.kind is TowerKind.QUERIES else 1
+        options.add_session_config_entry("session.force_spinning_stop", "1")
+        onnxruntime.disable_telemetry_events()
+        self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
+        self._names = [entry.name for entry in self._session.get_inputs()]
+        self._pool = ThreadPoolExecutor(settings.threads, thread_name_prefix=name.kind)
+        # About 200 tokens a run keep the activations in the core's own cache.
+        self._rows_per_run = {TowerKind.FRAMES: 1, TowerKind.QUERIES: 4, TowerKind.SENTENCES: 8}[name.kind]
+
+    def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
+        def run_rows(first: int) -> Vectors:
+            rows = [values[first : first + self._rows_per_run] for values in inputs]
+            return unit(self._session.run(None, dict(zip(self._names, rows, strict=True)))[0])
+
+        if self.tokenizer and len(inputs[0]) <= self._rows_per_run:
+            return run_rows(0)  # a question does not queue behind a track that is being embedded
+        return np.concatenate(list(self._pool.map(run_rows, range(0, len(inputs[0]), self._rows_per_run))))
+
+
+class TorchRunner:
+    def __init__(self, name: TowerName) -> None:
+        import torch
+
+        from framescout.models.towers import load_tower
+
+        with loading(name.model):
+            tower = load_tower(name)
+        self.spec, self.tokenizer = tower.spec, tower.tokenizer
+        self._device = torch.device("cuda" if has_cuda() else "cpu")
+        self._module = tower.module.to(self._device, torch.float16 if has_cuda() else torch.float32)
+        self._turn = threading.Lock()  # one batch at a time bounds the memory of activations
+
+    def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
+        import torch
+
+        with self._turn, torch.inference_mode():
+            vectors = self._module(*(torch.tensor(values, device=self._device) for values in inputs))
+            return unit(vectors.float().cpu().numpy())
+
+
+def open_runner(name: TowerName, settings: Settings) -> Runner:
+    if settings.runtime == "torch" or (settings.runtime == "auto" and has_cuda()):
+        return TorchRunner(name)
+    return OnnxRunner(name, settings, int8=settings.runtime != "onnx")
+
+
+def _export(name: TowerName, int8: bool, folder: Path) -> None:
+    from framescout.models.export import export_tower
+
+    export_tower(name, folder, int8=int8)

@@ -1,0 +1,52 @@
+"""What a tower is called and what it takes, known without loading torch."""
+
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+from tokenizers import Tokenizer
+
+SPEC_FILE = "spec.json"
+TOKENIZER_FILE = "tokenizer.json"
+GRAPH_FILE = "model.onnx"
+
+
+class TowerKind(StrEnum):
+    FRAMES = "frames"
+    QUERIES = "queries"
+    SENTENCES = "sentences"
+
+
+class TowerName(NamedTuple):
+    model: str
+    kind: TowerKind
+
+
+class Spec(BaseModel, frozen=True):
+    image_side: int = 0
+    dimensions: int = 0
+    max_tokens: int = 0
+    pad_id: int = 0
+    fixed_length: bool = False  # padded to max_tokens, and given no mask
+    lower_case: bool = False
+    query_prefix: str = ""
+    passage_prefix: str = ""
+
+
+def configure(tokenizer: Tokenizer, spec: Spec) -> Tokenizer:
+    tokenizer.enable_truncation(spec.max_tokens)
+    tokenizer.enable_padding(pad_id=spec.pad_id, length=spec.max_tokens if spec.fixed_length else None)
+    tokenizer.encode_special_tokens = True  # "<eos>" in a user's text is text
+    return tokenizer
+
+
+def tokenize(tokenizer: Tokenizer, spec: Spec, texts: Sequence[str]) -> list[NDArray[np.generic]]:
+    """The tower's inputs for these texts, from a tokenizer that went through `configure`."""
+    rows = tokenizer.encode_batch([text.lower() if spec.lower_case else text for text in texts])
+    token_ids = np.array([row.ids for row in rows], np.int64)
+    if spec.fixed_length:
+        return [token_ids]
+    return [token_ids, np.array([row.attention_mask for row in rows], np.int64)]

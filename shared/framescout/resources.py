@@ -1,0 +1,41 @@
+"""What a process holds once, however many services run in it."""
+
+from threadpoolctl import threadpool_limits
+
+from framescout.cache import Cache
+from framescout.catalog.database import Database
+from framescout.media.pool import DecoderPool
+from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.models.speech import Transcriber
+from framescout.settings import Settings
+from framescout.storage import Storage
+from framescout.web.links import Links
+
+CACHE_BYTES = 256 * 2**20
+
+
+class Resources:
+    def __init__(self, settings: Settings) -> None:
+        # NumPy's products are small here, and its idle threads would spin on the models' cores.
+        threadpool_limits(1, user_api="blas")
+        self.settings = settings
+        self.database = Database(settings.data_dir)
+        self.storage = Storage(settings)
+        self.links = Links(settings)
+        self.cache = Cache(CACHE_BYTES)
+        # Two to spare, so that an upload or a picture does not wait behind indexing.
+        self.decoders = DecoderPool(ingest_slots(settings) + 2, settings.decode_deadline_s)
+        self.visual = VisualEncoder(settings.visual_model, settings)
+        self.sentences = SentenceEncoder(settings.subtitle_model, settings)
+        self.transcriber = None
+        if settings.speech_model != "off":
+            self.transcriber = Transcriber(settings.speech_model, settings.model_dir, settings.threads)
+
+    def close(self) -> None:
+        self.decoders.close()
+        self.database.close()
+
+
+def ingest_slots(settings: Settings) -> int:
+    """Videos indexed at once: enough that some are embedded while others decode."""
+    return min(settings.threads + 1, 12)

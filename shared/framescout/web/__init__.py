@@ -1,0 +1,1 @@
+"""What the gateway and both services have in common as HTTP apps."""
