@@ -1,0 +1,1 @@
+"""Owns the library: adding videos, indexing them, and searching them."""

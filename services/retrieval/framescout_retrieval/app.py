@@ -1,0 +1,109 @@
+"""The retrieval service's routes."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Annotated
+
+from fastapi import FastAPI, Query, Request
+from fastapi.concurrency import run_in_threadpool
+from pydantic import Field
+
+from framescout import intake, schemas
+from framescout.errors import InvalidRequestError
+from framescout.resources import Resources
+from framescout.schemas import SearchRequest, SearchResponse, Status, Video, VideoPage
+from framescout.web.apps import new_app
+from framescout.web.bodies import Body, documented, read_body
+from framescout_retrieval.ingest.jobs import Jobs
+from framescout_retrieval.library import Library
+from framescout_retrieval.search.searcher import Searcher
+
+logger = logging.getLogger(__name__)
+
+
+class NewVideo(schemas.Request):
+    source: str | None = Field(None, max_length=4096)
+    id: schemas.VideoId | None = None
+    language: schemas.Language | None = None
+    metadata: schemas.Metadata | None = None
+    index: bool = True
+
+
+class VideoChange(schemas.Request):
+    metadata: schemas.Metadata | None = None
+    language: schemas.Language | None = None
+    index: bool = False
+
+
+def create_app(resources: Resources) -> FastAPI:
+    jobs = Jobs(resources)
+    library, searcher, show = Library(resources, jobs), Searcher(resources), resources.links.video
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await run_in_threadpool(jobs.start)
+        await run_in_threadpool(library.queue_outdated)
+        housekeeping = asyncio.create_task(_keep_house(library, resources.settings.retry_interval_s))
+        yield
+        housekeeping.cancel()
+        await run_in_threadpool(jobs.stop)
+
+    app = new_app("retrieval", resources.settings, lifespan)
+
+    def add(body: Body[NewVideo]) -> Video:
+        fields, file, cues = body.fields, body.files.get("file"), body.cues()
+        if file and not fields.source:
+            with intake.uploaded(resources, file.file, file.filename, cues, fields.language) as arrival:
+                return show(library.add(arrival, fields.id, fields.metadata, fields.index))
+        if fields.source and not file:
+            arrival = intake.from_source(resources, fields.source, cues, fields.language)
+            return show(library.add(arrival, fields.id, fields.metadata, fields.index))
+        raise InvalidRequestError("Send either a `file` or a `source`.")
+
+    def change(video_id: str, body: Body[VideoChange]) -> Video:
+        fields = body.fields
+        return show(library.change(video_id, fields.metadata, body.cues(), fields.language, fields.index))
+
+    @app.post("/videos", status_code=202, openapi_extra=documented(NewVideo, "file", "subtitles"))
+    async def add_video(request: Request) -> Video:
+        async with read_body(request, NewVideo, "file", "subtitles") as body:
+            return await run_in_threadpool(add, body)
+
+    @app.get("/videos")
+    def list_videos(
+        status: Status | None = None,
+        limit: Annotated[int, Query(ge=1, le=1000)] = 100,
+        offset: Annotated[int, Query(ge=0, le=2**40)] = 0,
+    ) -> VideoPage:
+        return library.page(status, limit, offset)
+
+    @app.get("/videos/{video_id}")
+    def get_video(video_id: str) -> Video:
+        return show(library.get(video_id))
+
+    @app.patch("/videos/{video_id}", openapi_extra=documented(VideoChange, "subtitles"))
+    async def change_video(video_id: str, request: Request) -> Video:
+        async with read_body(request, VideoChange, "subtitles") as body:
+            return await run_in_threadpool(change, video_id, body)
+
+    @app.delete("/videos/{video_id}", status_code=204)
+    def delete_video(video_id: str) -> None:
+        library.delete(video_id)
+
+    @app.post("/search", openapi_extra=documented(SearchRequest))
+    async def search(request: Request) -> SearchResponse:
+        async with read_body(request, SearchRequest) as body:
+            return await run_in_threadpool(searcher.search, body.fields)
+
+    return app
+
+
+async def _keep_house(library: Library, interval_s: float) -> None:
+    while True:
+        try:
+            await run_in_threadpool(library.keep_house)
+        except Exception:
+            logger.exception("Housekeeping failed, and will be tried again")
+        await asyncio.sleep(interval_s)

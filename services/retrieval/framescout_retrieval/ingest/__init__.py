@@ -1,0 +1,1 @@
+"""From a stored video to its frame vectors and moments."""

@@ -1,0 +1,136 @@
+"""The two jobs on a video: indexing its picture and subtitles, and then transcribing it if it has none.
+
+Each can stop anywhere and run again: whatever it stored is found and not made twice.
+"""
+
+import logging
+import threading
+from collections.abc import Callable
+from contextlib import closing, suppress
+from typing import Any
+
+import numpy as np
+import sqlalchemy as sa
+
+from framescout.arrays import Vectors
+from framescout.catalog import tables, vectors, videos
+from framescout.catalog.records import Track, VideoRecord
+from framescout.errors import FramescoutError
+from framescout.footage import Footage, overlapped
+from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_vectors
+from framescout.resources import Resources
+from framescout.web.problems import OUTAGES, explained
+from framescout_retrieval.ingest.windows import Scan, scan, windows
+
+logger = logging.getLogger(__name__)
+
+
+class _CalledOffError(Exception):
+    """The video was deleted or changed, or the server is stopping."""
+
+
+class Job:
+    def __init__(self, resources: Resources, job_id: str, stopping: threading.Event) -> None:
+        self._resources = resources
+        self._id = job_id
+        self._stopping = stopping
+
+    def index(self) -> None:
+        self._run(self._index)
+
+    def transcribe(self) -> None:
+        self._run(self._transcribe)
+
+    def give_up(self, reason: str) -> None:
+        self._run(lambda video: self._fail(video, FramescoutError(reason)))
+
+    def video(self) -> VideoRecord | None:
+        """The video, for as long as this job's work is owed."""
+        with self._resources.database.reading() as catalog:
+            return self._video(catalog)
+
+    def _run(self, work: Callable[[VideoRecord], None]) -> None:
+        with suppress(_CalledOffError):
+            video = self._checkpoint()
+            try:
+                work(video)
+            except _CalledOffError:
+                raise
+            except Exception as error:
+                self._checkpoint()  # pulling the video from under a job makes it fail in many ways
+                logger.warning(
+                    "Video %s: %s", video.id, error, exc_info=type(explained(error)) is FramescoutError
+                )
+                self._fail(video, error)
+
+    def _index(self, video: VideoRecord) -> None:
+        self._report(status="indexing", error=None)
+        footage = Footage(self._resources, video)
+        self._index_picture(footage)
+        if video.track_id:
+            self._embed_track(footage.track())
+        visual, sentences = self._resources.visual, self._resources.sentences
+        visual.reference()  # so that no search has to wait for the text tower's first preparation
+        wants_transcript = video.has_audio and not video.track_id and self._resources.transcriber
+        models = {"visual_model": visual.model_name, "subtitle_model": sentences.model_name}
+        self._report(status="ready", progress=1, job_id=self._id if wants_transcript else None, **models)
+
+    def _index_picture(self, footage: Footage) -> None:
+        encoder, video = self._resources.visual, footage.video
+        todo = windows(footage.timeline, from_s=float(footage.stretches().ends_s.max(initial=0)))
+        tasks = (footage.decode(scan, start_s, end_s, encoder.image_side) for start_s, end_s in todo)
+        with closing(overlapped(tasks)) as scans:
+            for found in scans:
+                self._checkpoint()
+                embedded = self._embed(footage, found)[found.picture_of]
+                stretches = vectors.Stretches(found.frames, found.edges_s[:-1], found.edges_s[1:])
+                with self._resources.database.writing() as catalog:
+                    vectors.put_frames(catalog, video.content_id, encoder.model_name, found.frames, embedded)
+                    vectors.put_stretches(catalog, video.content_id, encoder.model_name, stretches)
+                    if current := self._video(catalog):
+                        videos.update(
+                            catalog, current, {"progress": 0.99 * found.edges_s[-1] / video.duration_s}
+                        )
+
+    def _embed(self, footage: Footage, found: Scan) -> Vectors:
+        """A vector for each picture, taking those that a question has stored already."""
+        known = dict(zip(*footage.stored_vectors(found.picture_frames), strict=True))
+        missing = np.array([frame not in known for frame in found.picture_frames])
+        fresh = self._resources.visual.embed_frames(found.pictures[missing])
+        known.update(zip(found.picture_frames[missing], fresh, strict=True))
+        return np.stack([known[frame] for frame in found.picture_frames])
+
+    def _transcribe(self, video: VideoRecord) -> None:
+        footage = Footage(self._resources, video)
+        track = footage.track()
+        if track is None and self._resources.transcriber:
+            track = footage.transcribe(self._checkpoint)
+        self._embed_track(track)
+        spoken = {"track_id": track.id, "subtitles": "transcript"} if track and track.cues else {}
+        self._report(job_id=None, error=None, **spoken)
+
+    def _embed_track(self, track: Track | None) -> None:
+        if track and track.cues:
+            for context in (WITH_NEIGHBOURS, ALONE):
+                passage_vectors(self._resources, self._resources.sentences, track, context)
+            self._resources.sentences.reference()
+
+    def _fail(self, video: VideoRecord, error: Exception) -> None:
+        """An outage leaves the work owed, to be tried again. A failed transcript leaves the picture ready."""
+        is_outage = isinstance(error, OUTAGES)
+        status = "ready" if video.status == "ready" else "queued" if is_outage else "failed"
+        self._report(status=status, error=str(explained(error)), job_id=self._id if is_outage else None)
+
+    def _checkpoint(self) -> VideoRecord:
+        if self._stopping.is_set() or not (video := self.video()):
+            raise _CalledOffError
+        return video
+
+    def _report(self, **values: Any) -> None:
+        with self._resources.database.writing() as catalog:
+            if not (video := self._video(catalog)):
+                raise _CalledOffError
+            videos.update(catalog, video, values)
+
+    def _video(self, catalog: sa.Connection) -> VideoRecord | None:
+        return next(iter(videos.select(catalog, tables.videos.c.job_id == self._id)), None)

@@ -1,0 +1,148 @@
+"""Adding, changing and deleting the library's videos."""
+
+import re
+import time
+import unicodedata
+import uuid
+from dataclasses import replace
+from pathlib import PurePosixPath
+from typing import Any
+
+import sqlalchemy as sa
+
+from framescout.catalog import tables, videos
+from framescout.catalog.records import Track, VideoRecord
+from framescout.errors import ConflictError
+from framescout.intake import Arrival, register, remove_loose_uploads
+from framescout.resources import Resources
+from framescout.schemas import Metadata, Status, VideoPage
+from framescout.subtitles.cues import Cue
+from framescout_retrieval.ingest.jobs import Jobs
+
+
+class Library:
+    def __init__(self, resources: Resources, jobs: Jobs) -> None:
+        self._resources = resources
+        self._database = resources.database
+        self._jobs = jobs
+
+    def add(
+        self, arrival: Arrival, video_id: str | None, metadata: Metadata | None, index: bool
+    ) -> VideoRecord:
+        with self._database.writing() as catalog:
+            video_id = video_id or _free_id(catalog, arrival)
+            if (known := videos.find(catalog, video_id)) is None:
+                video = register(catalog, arrival, video_id, metadata=metadata or {}, **_queued(index))
+            else:
+                video = _sent_again(catalog, known, arrival, metadata, index)
+        self._jobs.enqueue(video)
+        return video
+
+    def get(self, video_id: str) -> VideoRecord:
+        with self._database.reading() as catalog:
+            return videos.get(catalog, video_id)
+
+    def page(self, status: Status | None, limit: int, offset: int) -> VideoPage:
+        wanted = videos.IN_LIBRARY & (tables.videos.c.status == status) if status else videos.IN_LIBRARY
+        with self._database.reading() as catalog:
+            total, found = (
+                videos.count(catalog, wanted),
+                videos.select(catalog, wanted, limit=limit, offset=offset),
+            )
+        shown = [self._resources.links.video(video) for video in found]
+        return VideoPage(
+            videos=shown, total=total, next_offset=offset + limit if offset + limit < total else None
+        )
+
+    def change(
+        self,
+        video_id: str,
+        metadata: Metadata | None,
+        cues: list[Cue] | None,
+        language: str | None,
+        index: bool,
+    ) -> VideoRecord:
+        with self._database.writing() as catalog:
+            video = _change(catalog, videos.get(catalog, video_id), metadata, cues, language, index)
+        self._jobs.enqueue(video)
+        return video
+
+    def delete(self, video_id: str) -> None:
+        with self._database.writing() as catalog:
+            videos.delete(catalog, videos.get(catalog, video_id))
+        remove_loose_uploads(self._resources)
+
+    def queue_outdated(self) -> None:
+        """Index again whatever was indexed with other models than today's. The old vectors are kept."""
+        columns, settings = tables.videos.c, self._resources.settings
+        outdated = (columns.visual_model != settings.visual_model) | (
+            columns.subtitle_model != settings.subtitle_model
+        )
+        with self._database.writing() as catalog:
+            for video in videos.select(catalog, columns.status == "ready", outdated):
+                videos.update(catalog, video, _queued(True))
+
+    def keep_house(self) -> None:
+        with self._database.writing() as catalog:
+            for expired in videos.select(catalog, tables.videos.c.expires_at <= time.time()):
+                videos.delete(catalog, expired)
+        remove_loose_uploads(self._resources)
+        self._jobs.catch_up()
+
+
+def _queued(wanted: bool) -> dict[str, Any]:
+    """A new job id also calls off any job that is running on the video."""
+    return {"status": "queued", "progress": 0, "error": None, "job_id": uuid.uuid4().hex} if wanted else {}
+
+
+def _change(
+    catalog: sa.Connection,
+    video: VideoRecord,
+    metadata: Metadata | None,
+    cues: list[Cue] | None,
+    language: str | None,
+    index: bool,
+) -> VideoRecord:
+    values = _queued(index and (video.status in ("stored", "failed") or video.error is not None))
+    if metadata is not None:
+        values["metadata"] = metadata
+    if language is not None:
+        values["language"] = language
+    if cues is not None:
+        track = Track.of(video.content_id, cues)
+        videos.put_track(catalog, track)
+        values |= {"track_id": track.id, "subtitles": "file", "language": language}
+        values |= _queued(video.status != "stored")
+    if values:
+        videos.update(catalog, video, values)
+    return videos.get(catalog, video.id)
+
+
+def _sent_again(
+    catalog: sa.Connection, known: VideoRecord, arrival: Arrival, metadata: Metadata | None, index: bool
+) -> VideoRecord:
+    """Fills in what the video lacked. It overwrites nothing, since it may be an old request retried."""
+    if known.content_id != arrival.content_id:
+        raise ConflictError(
+            f"The id {known.id!r} belongs to another video. Choose a new id, or delete that one."
+        )
+    if known.source and arrival.source:
+        videos.update(catalog, known, {"source": arrival.source})  # the file may have been moved
+    cues = arrival.file_cues if known.subtitles != "file" else None
+    language = arrival.language if cues else None
+    video = _change(catalog, known, None if known.metadata else metadata, cues, language, index)
+    other_cues = arrival.file_cues and Track.of(video.content_id, arrival.file_cues).id != video.track_id
+    if other_cues or (metadata and metadata != video.metadata):
+        notice = "It was here already, and keeps its metadata and subtitles. Replace them with PATCH."
+        return replace(video, notices=[*video.notices, notice])
+    return video
+
+
+def _free_id(catalog: sa.Connection, arrival: Arrival) -> str:
+    """The file's name, made fit for an id; with part of its hash if other bytes have that already."""
+    stem = unicodedata.normalize("NFKD", PurePosixPath(arrival.name).stem)
+    plain = re.sub(r"[^A-Za-z0-9._-]+", "-", re.sub("[\u0300-\u036f]", "", stem)).strip("-.")[:100]
+    hashed = f"{plain}-{arrival.content_id[:12]}".lstrip("-")
+    holder = videos.find(catalog, plain)
+    is_free = plain and (holder is None or holder.content_id == arrival.content_id)
+    return plain if is_free and videos.find(catalog, hashed) is None else hashed

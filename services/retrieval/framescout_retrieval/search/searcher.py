@@ -1,0 +1,96 @@
+"""/search from request to reply."""
+
+import time
+
+import numpy as np
+from scipy.special import expit
+
+from framescout.arrays import unit
+from framescout.passages import passage, words_between
+from framescout.resources import Resources
+from framescout.schemas import Moment, SearchRequest, SearchResponse, SearchResult, SearchStats
+from framescout_retrieval.search.index import SearchIndex
+from framescout_retrieval.search.reranking import Match, rerank_pictures, rerank_speech
+
+# Always this many, so that pages within it come from one ranking.
+CANDIDATES = 256
+THUMBNAIL_SIDE = 480
+OTHER_MOMENTS = 4
+OTHER_MOMENT_SLACK = 0.75  # how far behind the best, in evidence, another moment may be
+
+
+class Searcher:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._index = SearchIndex(resources)
+
+    def search(self, request: SearchRequest) -> SearchResponse:
+        started = time.perf_counter()
+        self._index.catch_up()
+        matches = self._matches(request)
+        by_video: dict[str, list[Match]] = {}
+        for match in sorted(matches, key=lambda match: (-match.evidence, match.entry.video.id, match.row)):
+            if request.min_score is None or _score(match) >= request.min_score:
+                by_video.setdefault(match.entry.video.id, []).append(match)
+        page = list(by_video.values())[request.offset : request.offset + request.k]
+        results = [self._result(found) for found in page]
+        stats = SearchStats(index="exact", candidates=len(matches), elapsed_s=time.perf_counter() - started)
+        return SearchResponse(results=results, stats=stats)
+
+    def _matches(self, request: SearchRequest) -> list[Match]:
+        visual, sentences, index = self._resources.visual, self._resources.sentences, self._index
+        videos = request.offset + request.k
+        wanted = max(CANDIDATES, 2 * videos), videos, request.filter
+        matches = []
+        if index.pictures:
+            query = unit(visual.embed_query(request.query).mean(axis=0))
+            if found := index.candidates(index.pictures, query, *wanted):
+                matches += rerank_pictures(found, query, visual.reference())
+        if index.speech:
+            query = unit(sentences.embed_query(request.query).mean(axis=0))
+            # Every video has a picture, so that index alone fills the page.
+            found = index.candidates(index.speech, query, wanted[0], min(videos, 32), request.filter)
+            matches += rerank_speech(found, request.query, sentences.reference())
+        return matches
+
+    def _result(self, matches: list[Match]) -> SearchResult:
+        """From one video's matches, best first."""
+        best, others = self._moment(matches[0]), list[Moment]()
+        for match in matches[1:]:
+            if len(others) == OTHER_MOMENTS or match.evidence < matches[0].evidence - OTHER_MOMENT_SLACK:
+                break
+            moment = self._moment(match)
+            if all(moment.end_s <= kept.start_s or moment.start_s >= kept.end_s for kept in [best, *others]):
+                others.append(moment)
+        video = matches[0].entry.video
+        return SearchResult(
+            **dict(best), video_id=video.id, name=video.name, metadata=video.metadata, moments=others
+        )
+
+    def _moment(self, match: Match) -> Moment:
+        entry, stretches = match.entry, match.entry.stretches
+        if match.matched == "picture":
+            stretch = match.row
+            start_s, end_s = float(stretches.starts_s[stretch]), float(stretches.ends_s[stretch])
+            subtitle = words_between(entry.cues, start_s, end_s)
+        else:
+            cues = passage(entry.cues, match.row)
+            start_s, end_s = cues[0].start_s, max(cue.end_s for cue in cues)
+            stretch = int(
+                np.searchsorted(stretches.starts_s[1:], entry.cues[match.row].start_s, side="right")
+            )
+            subtitle = " ".join(cue.text for cue in cues)
+        return Moment(
+            score=_score(match),
+            start_s=round(min(start_s, entry.video.duration_s), 3),
+            end_s=round(min(end_s, entry.video.duration_s), 3),
+            thumbnail_url=self._resources.links.frame(
+                entry.video.id, stretches.frames[stretch], THUMBNAIL_SIDE
+            ),
+            subtitle=subtitle,
+            matched=match.matched,
+        )
+
+
+def _score(match: Match) -> float:
+    return round(float(expit(match.evidence)), 6)
