@@ -1,0 +1,1 @@
+"""The `framescout` command, and the only place that joins the three apps."""

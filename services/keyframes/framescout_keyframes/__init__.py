@@ -1,0 +1,1 @@
+"""Picks the K frames of one video that answer a question."""

@@ -1,0 +1,1 @@
+"""`framescout eval`: scores a running server on labelled questions."""

@@ -1,0 +1,65 @@
+"""Which service answers which call, and the few that the gateway answers itself."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
+
+from framescout.catalog import videos
+from framescout.catalog.database import Database
+from framescout.settings import Settings
+from framescout.storage import BucketFile, Storage
+from framescout.web.apps import new_app
+from framescout_gateway.upstream import Upstream
+
+
+def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> FastAPI:
+    database, storage = Database(settings.data_dir), Storage(settings)
+    services = (retrieval, keyframes)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        with closing(database):
+            yield
+            for service in services:
+                await service.close()
+
+    app = new_app(
+        "gateway", settings, lifespan, [partial(service.get_json, "/readyz") for service in services]
+    )
+
+    @app.get("/videos/{video_id}/file")
+    def file(video_id: str) -> Response:
+        """The video's own bytes, with ranges, for a player."""
+        with database.reading() as catalog:
+            video = videos.get(catalog, video_id, one_offs=True)
+        stored = storage.locate(video)
+        if isinstance(stored, BucketFile):
+            return RedirectResponse(stored.signed_url())
+        return FileResponse(
+            stored.path, media_type=video.media_type, headers={"X-Content-Type-Options": "nosniff"}
+        )
+
+    async def openapi(request: Request) -> Response:
+        document: dict[str, Any] = {**app.openapi(), "paths": {}, "components": {"schemas": {}}}
+        for part in [
+            *[await service.get_json("/openapi.json", request) for service in services],
+            app.openapi(),
+        ]:
+            document["paths"] |= part["paths"]
+            document["components"]["schemas"] |= part["components"]["schemas"]
+        return JSONResponse(document)
+
+    app.router.routes = [
+        route for route in app.router.routes if getattr(route, "path", "") != "/openapi.json"
+    ]
+    app.add_route("/openapi.json", openapi)
+    app.add_route("/videos", retrieval.forward, ["GET", "POST"])
+    app.add_route("/videos/{video_id}", retrieval.forward, ["GET", "PATCH", "DELETE"])
+    app.add_route("/search", retrieval.forward, ["POST"])
+    app.add_route("/keyframes", keyframes.forward, ["POST"])
+    app.add_route("/videos/{video_id}/frames/{frame_index}.jpg", keyframes.forward, ["GET"])
+    return app

@@ -1,0 +1,56 @@
+"""A service as the gateway reaches it: over the network, or in the same process."""
+
+from collections.abc import AsyncIterator
+from typing import Any, Self
+
+import httpx
+from fastapi import FastAPI, Request, Response
+
+from framescout.errors import UnavailableError
+
+_REQUEST_HEADERS = ("authorization", "content-type", "content-length")
+_REPLY_HEADERS = ("content-type", "location", "retry-after", "allow", "cache-control")
+
+
+class Upstream:
+    def __init__(self, name: str, url: str, transport: httpx.AsyncBaseTransport | None = None) -> None:
+        self.name = name
+        self._http = httpx.AsyncClient(
+            base_url=url,
+            transport=transport,
+            trust_env=False,  # a proxy meant for the internet cannot reach a service
+            timeout=httpx.Timeout(None, connect=5),
+            # Shorter than uvicorn's 5 s, or a request could go out on a connection that is just closing.
+            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
+        )
+
+    @classmethod
+    def in_process(cls, name: str, app: FastAPI) -> Self:
+        return cls(name, "http://localhost", httpx.ASGITransport(app))
+
+    async def forward(self, request: Request) -> Response:
+        """Uploads stream through. Replies are JSON or one picture, so they are read whole."""
+        target = httpx.URL(raw_path=request.scope["raw_path"]).copy_with(query=request.scope["query_string"])
+        body: AsyncIterator[bytes] | None = None if request.method == "GET" else request.stream()
+        headers = [(name, value) for name, value in request.headers.raw if name.decode() in _REQUEST_HEADERS]
+        reply = await self._send(request.method, target, content=body, headers=headers)
+        kept = {name: reply.headers[name] for name in _REPLY_HEADERS if name in reply.headers}
+        return Response(reply.content, reply.status_code, kept)
+
+    async def get_json(self, path: str, request: Request) -> Any:
+        headers = [(name, value) for name, value in request.headers.raw if name == b"authorization"]
+        reply = await self._send("GET", httpx.URL(path), headers=headers, timeout=10)
+        if not reply.is_success:
+            raise UnavailableError(f"The {self.name} service answers {reply.status_code}. See its log.")
+        return reply.json()
+
+    async def close(self) -> None:
+        await self._http.aclose()
+
+    async def _send(self, method: str, url: httpx.URL, **arguments: Any) -> httpx.Response:
+        try:
+            return await self._http.request(method, url, **arguments)
+        except httpx.TransportError as error:
+            raise UnavailableError(
+                f"The {self.name} service does not answer. Start it, or retry soon."
+            ) from error

@@ -1,0 +1,114 @@
+"""Weighs the signals by their evidence, and turns them into beliefs and score curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, logsumexp, softmax
+
+from framescout.arrays import Floats
+from framescout_keyframes.auto.beliefs import Anywhere, Belief, InPicture, InTime
+from framescout_keyframes.auto.gallery import Gallery
+from framescout_keyframes.auto.meaning import over_time
+from framescout_keyframes.auto.question import Reading
+from framescout_keyframes.subtitles import Subtitles
+
+PICTURE_PAR, PICTURE_GAIN = 1.0, 2.0
+PICTURE_TEMPERATURE = 0.3
+DECIDING_TEMPERATURE = 0.4  # of the picture, among the places where a quotation is said
+PART_PRIOR = -1.0  # a part of the description, against the whole
+OBJECT_EVIDENCE = 3.0
+MAX_EVIDENCE = 5.0  # no loose match is so sure that the other signals get no second thought
+QUOTE_REACH_S, MEANING_REACH_S, OBJECT_REACH_S = 2.0, 3.5, 2.0
+SUBTITLE_SIGNALS = ("quote", "meaning")
+
+
+@dataclass(frozen=True)
+class Fusion:
+    weights: dict[str, float]
+    subtitle: list[Belief]
+    visual: list[Belief]
+    anywhere: Belief
+    picture_evidence: float
+
+    @property
+    def beliefs(self) -> list[Belief]:
+        return [*self.subtitle, *self.visual, self.anywhere]
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What is known about one question on one video."""
+
+    times_s: Floats
+    reading: Reading
+    subtitles: Subtitles | None
+    gallery: Gallery
+    text_weight: float | None
+    sightings: Floats
+    """The detector's score at each candidate, in thresholds; 0 where it has not looked."""
+
+    def fuse(self, k: int) -> Fusion:
+        reading, gallery = self.reading, self.gallery
+        standings = [gallery.standing(query) for query in reading.scenes.values()] if len(gallery) else []
+        scenes = np.minimum(
+            [PICTURE_GAIN * (standing.max() - PICTURE_PAR) for standing in standings], MAX_EVIDENCE
+        )
+        scenes[1:] += PART_PRIOR
+        evidence = {"anywhere": float(np.logaddexp(0, reading.overview_evidence))}
+        if reading.quotes:
+            evidence["quote"] = max(quote.evidence for quote in reading.quotes)
+        if reading.meaning:
+            evidence["meaning"] = min(reading.meaning.evidence, MAX_EVIDENCE)
+        if standings:
+            evidence["picture"] = float(scenes.max())
+        if self.sightings.max() >= 1:
+            evidence["objects"] = max(evidence.get("picture", 0), 0) + OBJECT_EVIDENCE
+        weights = _weights(evidence, self.text_weight)
+
+        subtitle: list[Belief] = []
+        for quote, share in zip(
+            reading.quotes, _shares([quote.evidence for quote in reading.quotes]), strict=True
+        ):
+            chances = _decided_by_picture(quote.belief(self.times_s), gallery, standings)
+            subtitle.append(InTime(self.times_s, weights["quote"] * share * chances, QUOTE_REACH_S))
+        if reading.meaning and self.subtitles:
+            chances = over_time(self.subtitles, reading.meaning.chances, self.times_s)
+            subtitle.append(InTime(self.times_s, weights["meaning"] * chances, MEANING_REACH_S))
+
+        visual: list[Belief] = [
+            InPicture(gallery, weights["picture"] * share * softmax(standing / PICTURE_TEMPERATURE))
+            for standing, share in zip(standings, _shares(scenes.tolist()), strict=True)
+        ]
+        if "objects" in weights:
+            chances = self.sightings**2 / np.sum(self.sightings**2)
+            visual.append(InTime(self.times_s, weights["objects"] * chances, OBJECT_REACH_S))
+        anywhere = Anywhere(gallery, self.times_s, k, weights["anywhere"])
+        return Fusion(weights, subtitle, visual, anywhere, evidence.get("picture", -np.inf))
+
+
+def _weights(evidence: dict[str, float], text_weight: float | None) -> dict[str, float]:
+    """The chance that each signal is the one to follow; within each branch only, if their split is given."""
+    said = {name: value for name, value in evidence.items() if name in SUBTITLE_SIGNALS}
+    shown = {name: value for name, value in evidence.items() if name not in SUBTITLE_SIGNALS}
+    if text_weight is None or not said:
+        return _softmax(evidence, 1)
+    return _softmax(said, text_weight) | _softmax(shown, 1 - text_weight + 1e-9)
+
+
+def _softmax(evidence: dict[str, float], total: float) -> dict[str, float]:
+    scale = logsumexp(list(evidence.values()))
+    return {name: total * float(np.exp(value - scale)) for name, value in evidence.items()}
+
+
+def _shares(evidence: list[float]) -> Floats:
+    """Several quotations or scenes are all wanted, so each that is likely gets about the same."""
+    likely: Floats = expit(np.array(evidence) - 1)
+    return likely / max(float(likely.sum()), 1e-300)
+
+
+def _decided_by_picture(chances: Floats, gallery: Gallery, standings: list[Floats]) -> Floats:
+    if not standings:
+        return chances
+    standing = standings[0][gallery.row_of]
+    tilted = chances * np.exp((standing - standing.max()) / DECIDING_TEMPERATURE)
+    return tilted / max(float(tilted.sum()), 1e-300)

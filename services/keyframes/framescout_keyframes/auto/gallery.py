@@ -1,0 +1,58 @@
+"""The frames of a video that have a vector, and which of them stands for each candidate."""
+
+import numpy as np
+
+from framescout.arrays import Floats, Indices, Mask, Vectors
+from framescout.footage import Footage
+from framescout.models.reference import Reference
+
+LOOK_ALIKE = (0.88, 0.96)  # the cosines between which two frames go from distinct to the same
+
+
+class Gallery:
+    def __init__(self, footage: Footage, reference: Reference, times_s: Floats) -> None:
+        self._footage, self._reference, self._times_s = footage, reference, times_s
+        self._stretches = footage.stretches()
+        self.frames, vectors = footage.stored_vectors()
+        self.vectors = vectors.reshape(len(self.frames), reference.queries.shape[1])
+        self.reused = len(self.frames)
+        self.indexed: Mask = times_s < self._stretches.ends_s.max(initial=0)
+        self._arrange()
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def add(self, frames: Indices) -> None:
+        if len(new := np.setdiff1d(frames, self.frames)):
+            vectors = np.concatenate([self.vectors, self._footage.embed(new)])
+            self.frames, order = np.unique(np.concatenate([self.frames, new]), return_index=True)
+            self.vectors = vectors[order]
+            self._arrange()
+
+    def standing(self, query: Vectors) -> Floats:
+        """How far each frame's match stands out from what any query gets."""
+        standing = self._reference.standing(self.vectors @ query, self._baseline).astype(np.float64)
+        return np.where(self.blank, standing.min(), standing)
+
+    def likeness(self, row: int) -> Floats:
+        """From 0 to 1, how much each frame looks like this one."""
+        return np.interp(self.vectors @ self.vectors[row], LOOK_ALIKE, (0, 1))
+
+    def _arrange(self) -> None:
+        timeline, times_s = self._footage.timeline, self._times_s
+        self.times_s = timeline.times_s[self.frames]
+        self.blank: Mask = ~self.vectors.any(axis=1)
+        self._baseline = self._reference.baseline(self.vectors)
+
+        self.candidate_frames = timeline.frames_at(times_s)
+        self.row_of: Indices = np.searchsorted((self.times_s[1:] + self.times_s[:-1]) / 2, times_s)
+        self.gap_s: Floats = np.full(len(times_s), np.inf)
+        if not len(self):
+            return
+        # Ingest knows where the cuts are, which beats the nearest frame.
+        stretch = np.searchsorted(self._stretches.ends_s, times_s[self.indexed], side="right")
+        self.row_of[self.indexed] = np.searchsorted(self.frames, self._stretches.frames[stretch])
+        # A candidate that has an examined frame in its slice of time is that frame.
+        own = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, self.times_s)
+        self.candidate_frames[own], self.row_of[own] = self.frames, np.arange(len(self))
+        self.gap_s = np.abs(timeline.times_s[self.candidate_frames] - self.times_s[self.row_of])
