@@ -1,4 +1,5 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,16 @@ def data_dir():
         assert Path(required).is_dir(), f"FRAMESCOUT_TEST_DATA names no folder: {required}"
         return Path(required).resolve()
     pytest.skip("set FRAMESCOUT_TEST_DATA to the folder of evaluation data")
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Finds a program that users need not have. FRAMESCOUT_TEST_DATA makes these required too."""
+
+    def find(name):
+        if not (path := shutil.which(name)) and not os.environ.get("FRAMESCOUT_TEST_DATA"):
+            pytest.skip(f"needs the {name} program")
+        assert path, f"install the {name} program"
+        return path
+
+    return find

@@ -1,7 +1,7 @@
 """`framescout add`: finds the videos, sends them, and follows their indexing."""
 
 import functools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -62,7 +62,7 @@ def sidecar(video: Path, language: str | None) -> Path | None:
     return video.with_name(name) if name else None
 
 
-def add_all(client: Client, sends: dict[str, Send], *, wait: bool) -> tuple[list[Video], int]:
+def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> tuple[list[Video], int]:
     """Returns the videos that went in and the number that did not. One bad file does not stop the rest."""
     columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     added: dict[str, Video] = {}

@@ -40,11 +40,14 @@ def serve(
     source: Annotated[
         list[str] | None, Option(help="A folder or bucket whose videos may be added in place.")
     ] = None,
+    samples: Annotated[
+        bool, Option(help="Add a small sample library, once, and print calls to try.")
+    ] = False,
 ) -> None:
     """Run the server."""
     from framescout_cli import serving
 
-    serving.serve(part, port, data_dir=data_dir, host=host, sources=source)
+    serving.serve(part, port, samples=samples, data_dir=data_dir, host=host, sources=source)
 
 
 @app.command()

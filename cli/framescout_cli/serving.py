@@ -2,8 +2,10 @@
 
 import logging
 import socket
+import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from importlib.util import find_spec
 from typing import Any
 
 import uvicorn
@@ -11,7 +13,7 @@ from fastapi import FastAPI
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from framescout.errors import ConflictError, InvalidRequestError
+from framescout.errors import ConflictError, FramescoutError, InvalidRequestError
 from framescout.settings import Settings
 from framescout.web.guard import is_loopback
 from framescout.web.problems import invalid
@@ -23,7 +25,7 @@ DEFAULT_PORTS = {"all": 8000, "gateway": 8000, "retrieval": 8001, "keyframes": 8
 logger = logging.getLogger("framescout")
 
 
-def serve(part: str, port: int | None, **overrides: Any) -> None:
+def serve(part: str, port: int | None, *, samples: bool, **overrides: Any) -> None:
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", datefmt="%H:%M:%S")
     logger.setLevel(logging.INFO)
     try:
@@ -34,6 +36,10 @@ def serve(part: str, port: int | None, **overrides: Any) -> None:
         raise InvalidRequestError(
             f"To listen on {settings.host}, set FRAMESCOUT_API_KEY. Without a key, use 127.0.0.1."
         )
+    if samples and not find_spec("skimage"):
+        raise InvalidRequestError(
+            "The samples are made from scikit-image's pictures. Install the extra `samples`."
+        )
 
     with ExitStack() as stack:
         listener = stack.enter_context(_listen(settings.host, DEFAULT_PORTS[part] if port is None else port))
@@ -41,7 +47,10 @@ def serve(part: str, port: int | None, **overrides: Any) -> None:
             stack.enter_context(_sole_owner(settings))
         app = _create_app(part, settings, stack)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
-        logger.info("Serving %s at http://%s:%d", settings.data_dir, host, listener.getsockname()[1])
+        url = f"http://{host}:{listener.getsockname()[1]}"
+        logger.info("Serving %s at %s", settings.data_dir, url)
+        if samples:
+            threading.Thread(target=_introduce, args=(url, settings), daemon=True).start()
         config = uvicorn.Config(app, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=10)
         uvicorn.Server(config).run([listener])
 
@@ -74,6 +83,16 @@ def _create_app(part: str, settings: Settings, stack: ExitStack) -> FastAPI:
 
     gateway.router.lifespan_context = lifespan
     return gateway
+
+
+def _introduce(url: str, settings: Settings) -> None:
+    from framescout_cli.samples import introduce
+
+    key = settings.api_key.get_secret_value() if settings.api_key else None
+    try:
+        introduce(url, key, settings.data_dir / "samples-added")
+    except FramescoutError as error:
+        logger.warning("The samples are not ready: %s", error)
 
 
 def _listen(host: str, port: int) -> socket.socket:

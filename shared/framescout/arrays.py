@@ -13,4 +13,5 @@ Mask = NDArray[np.bool_]
 def unit(vectors: NDArray[np.floating]) -> Vectors:
     rows = vectors.astype(np.float32)
     lengths: Vectors = np.linalg.norm(rows, axis=-1, keepdims=True)
-    return rows / np.maximum(lengths, np.float32(1e-12))
+    rows /= np.maximum(lengths, 1e-12)
+    return rows

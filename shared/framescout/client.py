@@ -141,8 +141,14 @@ class Client:
         transcribe: bool | None = None,
         curves: bool | None = None,
     ) -> KeyframeResponse:
-        """Ask about a video of the library (a `str` is its id), or about a file (a `Path`) without adding it."""
-        options = {"query": query, "k": k, "preset": preset, "text_weight": text_weight, "signals": signals}
+        """Ask about a library video (a `str` is its id), or about a file (a `Path`) without adding it."""
+        options: dict[str, object] = {
+            "query": query,
+            "k": k,
+            "preset": preset,
+            "text_weight": text_weight,
+            "signals": signals,
+        }
         options |= {"targets": targets, "cues": cues, "budget": budget, "seed": seed}
         options |= {"transcribe": transcribe, "curves": curves, "language": language}
         if not isinstance(video, str):

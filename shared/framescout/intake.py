@@ -97,8 +97,9 @@ def register(catalog: sa.Connection, arrival: Arrival, video_id: str, **columns:
     row = {"id": video_id, "name": arrival.name, "content_id": arrival.content_id, "source": arrival.source}
     row |= {"upload_key": _claim_upload(catalog, arrival), "track_id": track.id if track else None}
     row |= {"subtitles": origin, "language": found.cue_language if origin == "embedded" else arrival.language}
+    notices = found.notices + _misfit(cues, timeline.duration_s)
     defaults = {"status": "stored", "progress": 0, "metadata": {}, "created_at": time.time()}
-    catalog.execute(tables.videos.insert().values({**row, **defaults, "notices": found.notices, **columns}))
+    catalog.execute(tables.videos.insert().values({**row, **defaults, "notices": notices, **columns}))
     return videos.get(catalog, video_id, one_offs=True)
 
 
@@ -125,11 +126,18 @@ def _claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     return arrival.upload_key
 
 
+def _misfit(cues: list[Cue], duration_s: float) -> list[str]:
+    late = sum(cue.start_s >= duration_s for cue in cues)
+    if late <= len(cues) / 10:
+        return []
+    return [f"{late} of {len(cues)} subtitles start after the video ends. Are they for this cut of it?"]
+
+
 def _inspect(resources: Resources, file: StoredFile, language: str | None) -> tuple[str, Probe]:
     deadline_s = resources.settings.decode_deadline_s + file.size / _SLOWEST_READ_BYTES_PER_S
     found = resources.decoders.run(probe, file.open, language, deadline_s=deadline_s)
     with file.open() as data:
-        return hashlib.file_digest(data, "sha256").hexdigest(), found  # type: ignore[arg-type]
+        return hashlib.file_digest(data, "sha256").hexdigest(), found  # type: ignore[call-overload]
 
 
 def _file_name(name: str) -> str:

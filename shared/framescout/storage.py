@@ -98,7 +98,7 @@ class Storage:
             )
         if file.size != video.size_bytes:
             raise ConflictError(
-                f"The source {video.source} has changed since it was added. Delete the video and add it again."
+                f"The source {video.source} has changed since it was added. Delete the video, then add it."
             )
         return file
 

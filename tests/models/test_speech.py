@@ -1,4 +1,3 @@
-import shutil
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
@@ -59,8 +58,8 @@ def test_speech_keeps_its_time_after_long_silence_and_across_a_window_border(tra
     assert all(start_s <= cue.start_s < cue.end_s <= start_s + 7 for cue in cues)
 
 
-@pytest.mark.skipif(not shutil.which("espeak-ng"), reason="needs espeak-ng")
-def test_german_is_detected_and_pauses_are_put_back(transcriber):
+def test_german_is_detected_and_pauses_are_put_back(transcriber, program):
+    program("espeak-ng")
     greeting = synthesised("Guten Morgen und herzlich willkommen.", "de").samples
     recording = silent_except(greeting, [2], 50)
     remark = synthesised("Das Wetter ist heute sehr schön.", "de").samples

@@ -71,7 +71,9 @@ class Finder:
         self, footage: Footage, subtitles: Subtitles | None, outcome: Outcome, k: int
     ) -> list[Keyframe]:
         timeline, scores = footage.timeline, outcome.scores
-        candidate_of = dict(zip(scores.frames[outcome.chosen].tolist(), outcome.chosen.tolist(), strict=True))
+        candidate_of: dict[int, int] = dict(
+            zip(scores.frames[outcome.chosen].tolist(), outcome.chosen.tolist(), strict=True)
+        )
         if len(candidate_of) < k:
             # Candidates are spaced by time, so they can miss frames that come in bursts.
             spare = np.setdiff1d(np.arange(timeline.frame_count), list(candidate_of))

@@ -1,10 +1,8 @@
 """The models that questions use. Each loads when a question first needs it."""
 
-from framescout.lazy import Lazy
 from framescout.models.encoders import SentenceEncoder
 from framescout.models.vlm import EndpointVlm, LocalVlm, VisionLanguageModel
 from framescout.resources import Resources
-from framescout_keyframes.auto.overview import OverviewDetector
 from framescout_keyframes.detection import Detector, OwlVitDetector, YoloWorldDetector
 
 
@@ -12,7 +10,6 @@ class Models:
     def __init__(self, resources: Resources) -> None:
         settings = resources.settings
         self.visual, self.sentences = resources.visual, resources.sentences
-        self.overview = Lazy(lambda: OverviewDetector(self.sentences))
         self.paper_sentences = SentenceEncoder(settings.paper_subtitle_model, settings)
         self.detector: Detector = OwlVitDetector(settings.detector_model)
         if settings.yolo_weights:

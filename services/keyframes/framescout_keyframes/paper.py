@@ -44,7 +44,7 @@ class PaperStrategy:
         self._text: Floats = np.zeros(len(self._times_s))
         self._matched_cue = None
         if subtitles:
-            query = models.paper_sentences.embed_query(options.query).mean(axis=0)
+            query = models.paper_sentences.embed_query(options.query)
             boosted = equations.soft_threshold(
                 equations.cosine(query, subtitles.vectors(models.paper_sentences))
             )

@@ -45,7 +45,9 @@ def get_frames(
     query = sa.select(columns.frame_index, columns.vector).filter_by(content_id=content_id, model=model)
     if among is not None:
         # Written into the statement, since a long video has more frames than it may have parameters.
-        wanted = sa.bindparam("wanted", [int(frame) for frame in among], literal_execute=True, expanding=True)
+        wanted = sa.bindparam(
+            "wanted", list(map(int, among)), sa.Integer(), literal_execute=True, expanding=True
+        )
         query = query.where(columns.frame_index.in_(wanted))
     rows = connection.execute(query.order_by(columns.frame_index)).all()
     vectors = _decode(b"".join(row.vector for row in rows)).reshape(len(rows), -1 if rows else 0)

@@ -1,11 +1,12 @@
 """Frames and text in, unit vectors out. Each tower loads on first use."""
 
+import functools
 import hashlib
 from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from framescout.arrays import Pixels, Vectors
+from framescout.arrays import Pixels, Vectors, unit
 from framescout.blanks import is_blank
 from framescout.lazy import Lazy
 from framescout.metrics import FRAMES_EMBEDDED, PASSAGES_EMBEDDED
@@ -17,11 +18,13 @@ from framescout.models.spec import TowerKind, TowerName, tokenize
 from framescout.settings import Settings
 
 _BATCH = 64
+_REMEMBERED_QUERIES = 256  # for the next page, or the same question on the next video
 
 
 class _TextTower:
     def __init__(self, name: TowerName, settings: Settings) -> None:
         self.runner = Lazy(lambda: open_runner(name, settings))
+        self.embed_query = functools.lru_cache(_REMEMBERED_QUERIES)(self._embed_query)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         runner = self.runner()
@@ -33,7 +36,13 @@ class _TextTower:
         vectors = np.concatenate([runner.run(tokenize(runner.tokenizer, runner.spec, b)) for b in batches])
         return vectors[np.argsort(order)]
 
-    def pieces(self, text: str) -> list[str]:
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return self.embed([self.runner().spec.query_prefix + text for text in texts])
+
+    def _embed_query(self, text: str) -> Vectors:
+        return unit(self.embed_queries(self._pieces(text)).mean(axis=0))
+
+    def _pieces(self, text: str) -> list[str]:
         """The text cut, between words where it has any, into parts that the tower reads to their end."""
         runner = self.runner()
         assert runner.tokenizer
@@ -42,7 +51,7 @@ class _TextTower:
         middle = len(text) // 2
         gaps = (text.rfind(gap, middle // 2, middle + middle // 2) for gap in (". ", ", ", " "))
         cut = next((gap + 1 for gap in gaps if gap > 0), middle)
-        return self.pieces(text[:cut].strip()) + self.pieces(text[cut:].strip())
+        return self._pieces(text[:cut].strip()) + self._pieces(text[cut:].strip())
 
 
 class VisualEncoder:
@@ -57,7 +66,7 @@ class VisualEncoder:
         self.reference = _reference(
             model_name,
             settings,
-            self._text.embed,
+            self._text.embed_queries,
             lambda: self.embed_frames(synthetic_frames(self.image_side)),
         )
 
@@ -78,8 +87,8 @@ class VisualEncoder:
         return vectors
 
     def embed_query(self, text: str) -> Vectors:
-        """One row, or several for a text beyond the model's limit."""
-        return self._text.embed(self._text.pieces(text))
+        """A text beyond the model's limit is read in pieces, whose vectors are averaged."""
+        return self._text.embed_query(text)
 
 
 class SentenceEncoder:
@@ -89,7 +98,10 @@ class SentenceEncoder:
         self.model_name = model_name
         self._text = _TextTower(TowerName(model_name, TowerKind.SENTENCES), settings)
         self.reference = _reference(
-            model_name, settings, self._embed_queries, lambda: self.embed_passages(reference_queries()[::8])
+            model_name,
+            settings,
+            self._text.embed_queries,
+            lambda: self.embed_passages(reference_queries()[::8]),
         )
 
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
@@ -98,12 +110,7 @@ class SentenceEncoder:
         return self._text.embed([prefix + passage for passage in passages])
 
     def embed_query(self, text: str) -> Vectors:
-        """One row, or several for a text beyond the model's limit."""
-        return self._embed_queries(self._text.pieces(text))
-
-    def _embed_queries(self, texts: Sequence[str]) -> Vectors:
-        prefix = self._text.runner().spec.query_prefix
-        return self._text.embed([prefix + text for text in texts])
+        return self._text.embed_query(text)
 
 
 def _reference(

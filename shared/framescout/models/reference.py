@@ -10,6 +10,7 @@ import numpy as np
 from framescout.arrays import Vectors
 
 _BEST_FITTING = 16
+_OWN_SHARE = 0.65  # not all: the reference queries that fit a vector best are partly about it after all
 
 
 @functools.cache
@@ -34,8 +35,8 @@ class Reference:
 
     def baseline(self, vectors: Vectors) -> Vectors:
         """The similarity that each vector reaches with queries that are not about it."""
-        # Only half its own: the best-fitting reference queries are partly about it after all.
-        return (_fit(vectors @ self.queries.T) + np.float32(self.typical_fit)) / np.float32(2)
+        own = _fit(vectors @ self.queries.T)
+        return own + np.float32(1 - _OWN_SHARE) * (np.float32(self.typical_fit) - own)
 
     def standing(self, similarities: Vectors, baseline: Vectors) -> Vectors:
         return (similarities - baseline) / np.float32(self.spread)

@@ -24,7 +24,8 @@ class Links:
     def video(self, record: VideoRecord) -> Video:
         """The record as the API shows it."""
         derived = {
-            "fps": record.frame_count / record.duration_s,
+            "duration_s": round(record.duration_s, 6),
+            "fps": round(record.frame_count / record.duration_s, 6),
             "transcribing": record.status == "ready" and record.job_id is not None,
             "file_url": self._url(f"/videos/{record.id}/file", {}),
             "created_at": datetime.fromtimestamp(record.created_at, UTC),

@@ -41,7 +41,7 @@ def explained(error: Exception) -> FramescoutError:
     if isinstance(error, FramescoutError):
         return error
     if isinstance(error, OUTAGES):
-        cause = error.orig if isinstance(error, sa.exc.OperationalError) else error.strerror or error
+        cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
         return UnavailableError(
             f"Storage failed: {cause}. Check its space, rights and connection, then retry."
         )

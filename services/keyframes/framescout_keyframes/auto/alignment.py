@@ -51,9 +51,10 @@ class WordIndex:
             for number, cue in enumerate(cues)
             for word in words(cue.text)
         ]
-        self._counts = Counter(word for word, *_ in timed)
+        self._counts = Counter(row[0] for row in timed)
+        self._vocabulary = list(self._counts)
         self._codes = {word: code for code, word in enumerate(self._counts)}
-        self._sequence = np.array([self._codes[word] for word, *_ in timed], np.int32)
+        self._sequence = np.array([self._codes[row[0]] for row in timed], np.int32)
         self._cues, self._starts_s, self._ends_s = np.array([row[1:] for row in timed]).reshape(-1, 3).T
 
     def align(self, asked: Sequence[Word]) -> Alignment | None:
@@ -108,7 +109,7 @@ class WordIndex:
         """What matching this word is worth at each place in the track."""
         by_code = np.zeros(len(self._codes), np.float32)
         if len(word) >= 5:
-            for _, _, code in process.extract(word, self._codes.keys(), scorer=OSA.distance, score_cutoff=1):
+            for _, _, code in process.extract(word, self._vocabulary, scorer=OSA.distance, score_cutoff=1):
                 by_code[code] = TYPO_SHARE * self._surprise(word)
         if word in self._codes:
             by_code[self._codes[word]] = self._surprise(word)

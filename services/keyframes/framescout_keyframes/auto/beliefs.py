@@ -12,10 +12,13 @@ from scipy.ndimage import gaussian_filter1d
 from framescout.arrays import Floats, Indices
 from framescout_keyframes.auto.gallery import Gallery
 
-SCENE_S = 5.0
+SCENE_S, SCENE_SHARE = 12.0, 1 / 16  # how far a scene reaches, at most this share of a short video
+SAME_SCENE = (0.45, 0.6)  # the cosines between which a nearby frame goes from another scene to the same
+APART_S = 1.5  # frames closer than this are nearly the same chance, whatever is believed
 UNSEEN_FADES_S = 3.0
 LEFT_AFTER_PICK = 0.002  # so that a sure answer gets a second frame before noise gets a first
 LOOK_ALIKE_WORTH = 0.2
+MIDDLE_BONUS = 0.1  # slight, so that even weak evidence chooses the frame within a part
 
 
 class Belief(Protocol):
@@ -42,13 +45,14 @@ class InTime:
 
     def _spread(self, chances: Floats) -> Floats:
         spread: Floats = gaussian_filter1d(chances, self._sigma, mode="constant", truncate=3)
-        return spread * np.sqrt(2 * np.pi) * self._sigma
+        return spread * float(np.sqrt(2 * np.pi) * self._sigma)
 
 
 class InPicture:
     """The answer is in one of the examined frames, or in its scene."""
 
-    def __init__(self, gallery: Gallery, chances: Floats) -> None:
+    def __init__(self, gallery: Gallery, times_s: Floats, chances: Floats) -> None:
+        self._scene_s = min(SCENE_S, SCENE_SHARE * times_s[-1])
         self._gallery, self._chances = gallery, chances.copy()
         self._seen = np.exp(-gallery.gap_s / UNSEEN_FADES_S)
 
@@ -57,7 +61,9 @@ class InPicture:
 
     def spend(self, candidate: int) -> None:
         gallery, row = self._gallery, int(self._gallery.row_of[candidate])
-        same_scene = np.maximum(_bell(gallery.times_s - gallery.times_s[row], SCENE_S), gallery.likeness(row))
+        near = np.interp(np.abs(gallery.times_s - gallery.times_s[row]) / self._scene_s, (0.75, 1.25), (1, 0))
+        related = np.interp(gallery.vectors @ gallery.vectors[row], SAME_SCENE, (0, 1))
+        same_scene = np.maximum(near * related, gallery.likeness(row))
         self._chances *= _left(same_scene * np.sqrt(self._seen[candidate]))
 
 
@@ -68,7 +74,7 @@ class Anywhere:
         self._gallery, self._times_s = gallery, times_s
         place = (np.arange(len(times_s)) + 0.5) * k / len(times_s)
         self._part = place.astype(np.int64)
-        self._gains = chance / k * (1 - np.abs(place % 1 - 0.5))
+        self._gains = chance / k * (1 - MIDDLE_BONUS * np.abs(place % 1 - 0.5))
         self._repeats = np.zeros(len(times_s))
 
     def gains(self) -> Floats:
@@ -83,14 +89,16 @@ class Anywhere:
             self._repeats = np.maximum(self._repeats, alike)
 
 
-def choose(beliefs: Sequence[Belief], frames: Indices, worth: Floats, k: int) -> Indices:
+def choose(beliefs: Sequence[Belief], times_s: Floats, frames: Indices, worth: Floats, k: int) -> Indices:
     """Greedily, up to k candidates with different frames. `worth` scales each candidate's gain."""
     open_to_pick = np.ones(len(frames), bool)
+    apart_s = min(APART_S, times_s[-1] / (3 * k))
     chosen: list[int] = []
     while len(chosen) < k and open_to_pick.any():
         gains = worth * np.sum([belief.gains() for belief in beliefs], axis=0)
         chosen.append(int(np.where(open_to_pick, gains, -1).argmax()))
         open_to_pick &= frames != frames[chosen[-1]]
+        worth = worth * _left(_bell(times_s - times_s[chosen[-1]], apart_s))
         for belief in beliefs:
             belief.spend(chosen[-1])
     return np.array(chosen, np.int64)

@@ -12,9 +12,10 @@ from framescout_keyframes.auto.meaning import over_time
 from framescout_keyframes.auto.question import Reading
 from framescout_keyframes.subtitles import Subtitles
 
-PICTURE_PAR, PICTURE_GAIN = 1.0, 2.0
-PICTURE_TEMPERATURE = 0.3
+PICTURE_PAR, PICTURE_GAIN = 0.9, 2.5
+PICTURE_TEMPERATURE = 0.35
 DECIDING_TEMPERATURE = 0.4  # of the picture, among the places where a quotation is said
+ANYWHERE_EVIDENCE, SUMMARY_EVIDENCE = -2.0, 3.0
 PART_PRIOR = -1.0  # a part of the description, against the whole
 OBJECT_EVIDENCE = 3.0
 MAX_EVIDENCE = 5.0  # no loose match is so sure that the other signals get no second thought
@@ -54,7 +55,7 @@ class Evidence:
             [PICTURE_GAIN * (standing.max() - PICTURE_PAR) for standing in standings], MAX_EVIDENCE
         )
         scenes[1:] += PART_PRIOR
-        evidence = {"anywhere": float(np.logaddexp(0, reading.overview_evidence))}
+        evidence = {"anywhere": SUMMARY_EVIDENCE if reading.wants_summary else ANYWHERE_EVIDENCE}
         if reading.quotes:
             evidence["quote"] = max(quote.evidence for quote in reading.quotes)
         if reading.meaning:
@@ -76,7 +77,9 @@ class Evidence:
             subtitle.append(InTime(self.times_s, weights["meaning"] * chances, MEANING_REACH_S))
 
         visual: list[Belief] = [
-            InPicture(gallery, weights["picture"] * share * softmax(standing / PICTURE_TEMPERATURE))
+            InPicture(
+                gallery, self.times_s, weights["picture"] * share * softmax(standing / PICTURE_TEMPERATURE)
+            )
             for standing, share in zip(standings, _shares(scenes.tolist()), strict=True)
         ]
         if "objects" in weights:
@@ -110,5 +113,5 @@ def _decided_by_picture(chances: Floats, gallery: Gallery, standings: list[Float
     if not standings:
         return chances
     standing = standings[0][gallery.row_of]
-    tilted = chances * np.exp((standing - standing.max()) / DECIDING_TEMPERATURE)
+    tilted: Floats = chances * np.exp((standing - standing.max()) / DECIDING_TEMPERATURE)
     return tilted / max(float(tilted.sum()), 1e-300)

@@ -31,8 +31,9 @@ class Gallery:
 
     def standing(self, query: Vectors) -> Floats:
         """How far each frame's match stands out from what any query gets."""
-        standing = self._reference.standing(self.vectors @ query, self._baseline).astype(np.float64)
-        return np.where(self.blank, standing.min(), standing)
+        standing: Floats = self._reference.standing(self.vectors @ query, self._baseline).astype(np.float64)
+        standing[self.blank] = standing.min()
+        return standing
 
     def likeness(self, row: int) -> Floats:
         """From 0 to 1, how much each frame looks like this one."""
@@ -41,7 +42,7 @@ class Gallery:
     def _arrange(self) -> None:
         timeline, times_s = self._footage.timeline, self._times_s
         self.times_s = timeline.times_s[self.frames]
-        self.blank: Mask = ~self.vectors.any(axis=1)
+        self.blank: Mask = np.count_nonzero(self.vectors, axis=1) == 0
         self._baseline = self._reference.baseline(self.vectors)
 
         self.candidate_frames = timeline.frames_at(times_s)

@@ -6,16 +6,16 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
-from framescout.arrays import Floats, Vectors
+from framescout.arrays import Floats
 from framescout.models.encoders import SentenceEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS
 from framescout_keyframes.equations import z_score
 from framescout_keyframes.subtitles import Subtitles
 
-ALONE_WEIGHT, KEYWORD_WEIGHT, TOPIC_WEIGHT = 0.5, 0.5, 0.3
+ALONE_WEIGHT, KEYWORD_WEIGHT, TOPIC_WEIGHT = 0.8, 0.6, 0.3
 TOPIC_CUES = 20
 TEMPERATURE = 0.7
-PAR, GAIN = 3.0, 1.0
+PAR, GAIN = 1.0, 2.5
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,8 @@ class Meaning:
     evidence: float
 
 
-def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str, query: Vectors) -> Meaning:
+def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str) -> Meaning:
+    query = encoder.embed_query(text)
     passages, reference = subtitles.vectors(encoder, WITH_NEIGHBOURS), encoder.reference()
     in_context = reference.standing(passages @ query, reference.baseline(passages))
     alone = subtitles.vectors(encoder, ALONE)
@@ -42,6 +43,7 @@ def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str, que
 
 
 def over_time(subtitles: Subtitles, chances: Floats, times_s: Floats) -> Floats:
-    """Each cue's chance, put at the candidate nearest to its middle."""
+    """Each cue's chance, put at the candidate nearest to its middle. Cues past the video's end have none."""
+    chances = chances * (subtitles.starts_s < times_s[-1] + times_s[0])
     nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, (subtitles.starts_s + subtitles.ends_s) / 2)
     return np.bincount(nearest, chances, len(times_s)).astype(np.float64)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from framescout.arrays import Vectors, unit
+from framescout.arrays import Vectors
 from framescout.schemas import KeyframeRequest, MatchedCue
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.meaning import Meaning, match_meaning
@@ -17,10 +17,10 @@ SURE_QUOTE = 3.0  # evidence from which words count as quoted: out of the pictur
 class Reading:
     quotes: list[Quote]
     meaning: Meaning | None
-    overview_evidence: float
     scenes: dict[str, Vectors]
     """What to look for: the whole description first, then its parts."""
     matched_cue: MatchedCue | None
+    wants_summary: bool
 
     @property
     def is_quoted(self) -> bool:
@@ -42,22 +42,23 @@ def read_question(models: Models, subtitles: Subtitles | None, options: Keyframe
     ]
     spoken = {quote.span for quote in found if quote.evidence >= SURE_QUOTE} or set(reported)
 
-    meaning, overview_evidence, matched_cue = None, float("-inf"), None
-    if all(quote.evidence < SURE_QUOTE for quote in quotes):
+    if not spoken and not options.targets and wording.names_nothing(question):
+        return Reading([], None, {}, None, wants_summary=True)
+
+    meaning, matched_cue = None, None
+    if subtitles and "meaning" in signals and all(quote.evidence < SURE_QUOTE for quote in quotes):
         # A quotation that was not found may be a paraphrase or a translation.
         said = " ".join(question[start:end] for start, end in reported) or question
-        query = unit(models.sentences.embed_query(said).mean(axis=0))
-        overview_evidence = models.overview().evidence(query)
-        if subtitles and "meaning" in signals:
-            meaning = match_meaning(subtitles, models.sentences, said, query)
-            matched_cue = (
-                subtitles.matched(int(meaning.chances.argmax()), "meaning") if meaning.evidence > 0 else None
-            )
+        meaning = match_meaning(subtitles, models.sentences, said)
+        if meaning.evidence > 0:
+            matched_cue = subtitles.matched(int(meaning.chances.argmax()), "meaning")
     best = max(quotes, key=lambda quote: quote.evidence, default=None)
     if subtitles and best and best.evidence > (max(meaning.evidence, 0) if meaning else 0):
         matched_cue = subtitles.matched(best.alignment.occurrences[0].cue, "quote")
 
     texts = wording.scenes(wording.without_speech(question, sorted(spoken))) if "picture" in signals else []
     texts += [f"a photo of {name}" for name in options.targets]
-    scenes = {text: unit(models.visual.embed_query(text).mean(axis=0)) for text in texts}
-    return Reading(quotes, meaning, overview_evidence, scenes, matched_cue)
+    scenes = {text: models.visual.embed_query(text) for text in texts}
+    return Reading(
+        quotes, meaning, scenes, matched_cue, wants_summary=not spoken and wording.mentions_summary(question)
+    )

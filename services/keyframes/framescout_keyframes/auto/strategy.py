@@ -24,10 +24,10 @@ MAX_SWEEP = 1000
 REFINING_SHARE = 0.3  # of the sweep, spent afterwards near the best frames
 ROUND_FRAMES = 16
 SAME_SHOT_S = 1.5
-SURE_MEANING, SURE_PICTURE, SURE_OVERVIEW = 4.0, 4.0, 4.0
-GLANCES, GLANCE_SHARE = 8, 0.1
+SURE_MEANING, SURE_PICTURE = 3.5, 5.0
+GLANCES, GLANCE_SHARE, GLANCE_GAP_S = 8, 0.1, 3.0
 DETECTOR_GRIDS, DETECTOR_GRID_FRAMES = 12, 4
-BLANK_WORTH = 0.02
+BLANK_WORTH, BLANK_REACH_S = 0.02, 15.0
 
 
 class AutoStrategy:
@@ -48,7 +48,7 @@ class AutoStrategy:
 
         # When the words settle it, frames are only glanced at: to tell repeats apart, and to avoid blanks.
         sure_meaning = reading.meaning is not None and reading.meaning.evidence >= SURE_MEANING
-        settled = reading.is_quoted or sure_meaning or reading.overview_evidence >= SURE_OVERVIEW
+        settled = reading.is_quoted or sure_meaning
         self._only_glances = not reading.scenes or (
             settled and not options.targets and options.text_weight is None
         )
@@ -127,10 +127,13 @@ class AutoStrategy:
         fusion = self._evidence.fuse(self._options.k)
         gains = self._gains(fusion.beliefs)
         likely = self._choose(fusion.beliefs, max(GLANCES, min(self._options.k, 4 * GLANCES)))
-        likely = likely[gains[likely] >= GLANCE_SHARE * gains.max()]
-        return np.sort(
-            likely[~self._gallery.indexed[likely] & (self._gallery.gap_s[likely] > 2 * SAME_SHOT_S)]
-        )
+        unseen = ~self._gallery.indexed & (self._gallery.gap_s > GLANCE_GAP_S)
+        glances, times_s = [], self._evidence.times_s
+        for candidate in likely[gains[likely] >= GLANCE_SHARE * gains.max()]:
+            if unseen[candidate]:
+                glances.append(candidate)
+                unseen &= np.abs(times_s - times_s[candidate]) > GLANCE_GAP_S
+        return np.sort(np.array(glances, np.int64))
 
     def _cheap_to_decode(self, candidates: Indices) -> Indices:
         """Each candidate's frame, or a keyframe if there is one close by, which needs no others decoded."""
@@ -141,7 +144,7 @@ class AutoStrategy:
         return np.where(np.abs(keys_s[nearest] - wanted_s) <= slack_s, timeline.keyframes[nearest], frames)
 
     def _choose(self, beliefs: list[Belief], k: int) -> Indices:
-        return choose(beliefs, self._gallery.candidate_frames, self._worth(), k)
+        return choose(beliefs, self._evidence.times_s, self._gallery.candidate_frames, self._worth(), k)
 
     def _gains(self, beliefs: list[Belief]) -> Floats:
         return sum((belief.gains() for belief in beliefs), 0 * self._evidence.times_s)
@@ -150,7 +153,7 @@ class AutoStrategy:
         gallery = self._gallery
         if not len(gallery):
             return np.ones(len(gallery.gap_s))
-        known = gallery.indexed | (gallery.gap_s <= SWEEP_STEP_S[1] / 2)
+        known = gallery.indexed | (gallery.gap_s <= BLANK_REACH_S)
         return np.where(gallery.blank[gallery.row_of] & known, BLANK_WORTH, 1)
 
 

@@ -92,7 +92,7 @@ def _slide_starts(grey: Grey) -> list[int]:
     starts = []
     for step in np.flatnonzero(moved.sum(axis=(1, 2))[:-1] >= WORD_PIXELS):
         near = [other for other in (step - 1, step + 1, step + 2) if 0 <= other < len(moved)]
-        restless = _around(moved[near].any(axis=0))
+        restless = _around(moved[near].max(axis=0))
         if 1 - restless.mean() >= STILL_SHARE and (moved[step] & ~restless).sum() >= WORD_PIXELS:
             starts.append(int(step) + 1)
     return starts

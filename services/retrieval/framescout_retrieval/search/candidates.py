@@ -27,7 +27,7 @@ class CandidateIndex:
         self._index.add_with_ids(np.column_stack([vectors, -baseline]), self._ids(slot))
 
     def remove(self, slot: int) -> None:
-        if self._index is not None and self._rows.pop(slot, None):
+        if self._index is not None and self._rows.pop(slot, 0):
             self._index.remove_ids(faiss.IDSelectorRange(slot << _ROW_BITS, (slot + 1) << _ROW_BITS))
 
     def search(
@@ -40,7 +40,8 @@ class CandidateIndex:
         parameters = None
         if among is not None:
             selector = faiss.IDSelectorBatch(np.concatenate([self._ids(slot) for slot in slots]))
-            parameters = faiss.SearchParameters(sel=selector)
+            parameters = faiss.SearchParameters()
+            parameters.sel = selector
         extended = np.append(query, np.float32(1))[None]
         while True:
             scores, ids = self._index.search(extended, min(rows, self._index.ntotal), params=parameters)

@@ -1,13 +1,19 @@
 """Whether a video passes a search's filter."""
 
 import operator
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from typing import Any
 
 from pydantic import JsonValue
 
 from framescout.schemas import Filter, Range, Scalar
 
-_BOUNDS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
+_BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
+    "gt": operator.gt,
+    "gte": operator.ge,
+    "lt": operator.lt,
+    "lte": operator.le,
+}
 
 
 def passes(conditions: Filter, video_id: str, metadata: Mapping[str, JsonValue]) -> bool:

@@ -89,7 +89,7 @@ class SearchIndex:
         baselines[~pooled.any(axis=1)] = 1  # a blank moment matches nothing
 
         track = videos.find_track(catalog, video.track_id)
-        passages = track and vectors.find_passages(catalog, track.id, sentences.model_name, WITH_NEIGHBOURS)
+        passages = vectors.find_passages(catalog, video.track_id or "", sentences.model_name, WITH_NEIGHBOURS)
         speech = None if passages is None else (passages, sentences.reference().baseline(passages))
 
         slot = self._slots[video.id] = next(self._fresh_slots)

@@ -1,14 +1,16 @@
 """Groups a video's picked frames into moments: a short clip is one, a long video many."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from framescout.arrays import Floats, Indices, Vectors
 
 LONGEST_MOMENT_S = 32.0
+SAME_LOOK = 0.93
 
 
 def moment_edges(vectors: Vectors, starts_s: Floats, ends_s: Floats) -> Indices:
-    """Moment i holds the frames from edge i up to edge i + 1. Long runs part where the picture changes most."""
+    """Moment i is the frames from edge i to edge i + 1. Long runs part where the picture changes most."""
     change = 1 - np.einsum("ij,ij->i", vectors[:-1], vectors[1:])
     edges = [0, len(vectors)]
     runs = [(0, len(vectors))]
@@ -21,3 +23,14 @@ def moment_edges(vectors: Vectors, starts_s: Floats, ends_s: Floats) -> Indices:
             edges.append(cut)
             runs += [(first, cut), (cut, stop)]
     return np.sort(np.array(edges, np.int64))
+
+
+def same_look(vectors: NDArray[np.float16], edges: Indices, frame: int) -> tuple[int, int]:
+    """The first and last frames of the unbroken run around `frame`, within its moment, that look like it."""
+    moment = np.searchsorted(edges, frame, side="right")
+    start, stop = edges[moment - 1 : moment + 1]
+    cosines = vectors[start:stop].astype(np.float32) @ vectors[frame].astype(np.float32)
+    unlike = start + np.flatnonzero(cosines < SAME_LOOK)
+    return int(unlike[unlike < frame].max(initial=start - 1)) + 1, int(
+        unlike[unlike > frame].min(initial=stop)
+    ) - 1

@@ -14,9 +14,9 @@ from framescout_retrieval.search.index import Candidate, Entry
 
 FRAME_TEMPERATURE = 0.03
 # Where each signal stands when it is as likely wrong as right, and how much a unit of it is worth.
-PICTURE_PAR, PICTURE_GAIN = 1.5, 1.0
-SPEECH_PAR, SPEECH_GAIN = 3.0, 1.0
-WORDING_GAIN = 3.0
+PICTURE_PAR, PICTURE_GAIN = 1.0, 2.0
+SPEECH_PAR, SPEECH_GAIN = 1.2, 1.2
+WORDING_GAIN = 1.5
 WORDED_CANDIDATES = 64
 
 

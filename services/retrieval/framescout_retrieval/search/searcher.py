@@ -5,18 +5,18 @@ import time
 import numpy as np
 from scipy.special import expit
 
-from framescout.arrays import unit
 from framescout.passages import passage, words_between
 from framescout.resources import Resources
 from framescout.schemas import Moment, SearchRequest, SearchResponse, SearchResult, SearchStats
 from framescout_retrieval.search.index import SearchIndex
+from framescout_retrieval.search.moments import same_look
 from framescout_retrieval.search.reranking import Match, rerank_pictures, rerank_speech
 
 # Always this many, so that pages within it come from one ranking.
 CANDIDATES = 256
 THUMBNAIL_SIDE = 480
 OTHER_MOMENTS = 4
-OTHER_MOMENT_SLACK = 0.75  # how far behind the best, in evidence, another moment may be
+OTHER_MOMENT_SLACK = 1.0  # how far behind the best, in evidence, another moment may be
 
 
 class Searcher:
@@ -43,11 +43,11 @@ class Searcher:
         wanted = max(CANDIDATES, 2 * videos), videos, request.filter
         matches = []
         if index.pictures:
-            query = unit(visual.embed_query(request.query).mean(axis=0))
+            query = visual.embed_query(request.query)
             if found := index.candidates(index.pictures, query, *wanted):
                 matches += rerank_pictures(found, query, visual.reference())
         if index.speech:
-            query = unit(sentences.embed_query(request.query).mean(axis=0))
+            query = sentences.embed_query(request.query)
             # Every video has a picture, so that index alone fills the page.
             found = index.candidates(index.speech, query, wanted[0], min(videos, 32), request.filter)
             matches += rerank_speech(found, request.query, sentences.reference())
@@ -71,7 +71,8 @@ class Searcher:
         entry, stretches = match.entry, match.entry.stretches
         if match.matched == "picture":
             stretch = match.row
-            start_s, end_s = float(stretches.starts_s[stretch]), float(stretches.ends_s[stretch])
+            first, last = same_look(entry.frame_vectors, entry.moment_edges, stretch)
+            start_s, end_s = float(stretches.starts_s[first]), float(stretches.ends_s[last])
             subtitle = words_between(entry.cues, start_s, end_s)
         else:
             cues = passage(entry.cues, match.row)

@@ -1,0 +1,45 @@
+PYTHON ?= python3
+PORT ?= 8000
+FRAMESCOUT_DATA_DIR ?= framescout-data
+# The folder of evaluation data, which is not part of the project. See docs/evaluation.md.
+DATA ?= $(FRAMESCOUT_TEST_DATA)
+BIN := .venv/bin
+
+.PHONY: install run test test-yolo check bench
+
+install: .venv/installed
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	touch $@
+
+run: install
+	$(BIN)/framescout serve --samples --data-dir "$(FRAMESCOUT_DATA_DIR)" --port $(PORT)
+
+test: install
+	$(BIN)/pytest
+
+# In an environment of its own, so that ultralytics, which is under the AGPL, stays out of the main one.
+.venv-yolo/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv-yolo
+	grep -v '^torch==' constraints.txt > .venv-yolo/constraints.txt
+	.venv-yolo/bin/pip install --quiet --constraint .venv-yolo/constraints.txt --editable '.[dev,yolo]' \
+		torch==2.14.1 torchvision==0.29.1 ultralytics==8.4.190
+	touch $@
+
+test-yolo: .venv-yolo/installed
+	.venv-yolo/bin/pytest tests/yolo
+
+check: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: install
+	@test -n "$(DATA)" || { echo "Name the evaluation data: make bench DATA=folder"; exit 1; }
+	$(BIN)/python -m benchmarks.runtimes "$(DATA)"
+	$(BIN)/python -m benchmarks.ingest "$(DATA)"
+	$(BIN)/python -m benchmarks.search "$(DATA)"

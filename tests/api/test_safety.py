@@ -1,0 +1,65 @@
+import httpx
+import pytest
+
+from benchmarks.servers import Server
+from framescout import Client
+from framescout.errors import TooLargeError, UnauthorizedError, UnavailableError
+from tests.api.films import film
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "videos.example"},
+        {"Origin": "https://page.example"},
+        {"Origin": "null"},
+        {"Sec-Fetch-Site": "cross-site"},
+    ],
+)
+def test_with_no_key_a_web_page_cannot_call(three_processes, headers):
+    for server in (three_processes.gateway, three_processes.retrieval):
+        assert httpx.get(f"{server.url}/videos", headers=headers).status_code == 403
+        assert httpx.get(f"{server.url}/videos", headers={"Origin": server.url}).status_code == 200
+
+
+def test_listening_beyond_loopback_needs_a_key(tmp_path):
+    with pytest.raises(RuntimeError, match="set FRAMESCOUT_API_KEY"):
+        Server(tmp_path, "all", "--host", "0.0.0.0")
+
+
+def test_a_key_guards_all_but_health_checks_and_signed_links(tmp_path):
+    video = film(tmp_path / "a.mp4", ("coins.png", 1))
+    with Server(tmp_path / "data", api_key="sesame", max_upload_bytes=200_000) as server:
+        for key in (None, "wrong"):
+            with Client(server.url, api_key=key) as stranger, pytest.raises(UnauthorizedError):
+                stranger.add(video)
+        with Client(server.url, api_key="sesame") as client:
+            reply = client.keyframes(client.add(video, index=False).id, "anything", preset="uniform", k=1)
+            (tmp_path / "big.mp4").write_bytes(bytes(300_000))
+            with pytest.raises(TooLargeError):
+                client.add(tmp_path / "big.mp4")
+
+        link = reply.keyframes[0].image_url
+        assert "sesame" not in link + server.log
+        statuses = {
+            "/healthz": 200,
+            "/readyz": 200,
+            link: 200,
+            reply.video.file_url: 200,
+            link.partition("?")[0]: 401,
+            link.replace("/2.jpg", "/1.jpg"): 401,
+            link.replace("expires=", "expires=9"): 401,
+            "/videos?" + link.partition("?")[2]: 401,
+            "/metrics": 401,
+        }
+        assert {path: httpx.get(server.url + path).status_code for path in statuses} == statuses
+
+
+def test_a_service_that_is_down_is_named(tmp_path):
+    with Server(tmp_path, "keyframes") as keyframes:
+        pass
+    urls = {"retrieval_url": keyframes.url, "keyframes_url": keyframes.url}
+    with Server(tmp_path, "gateway", **urls) as gateway, Client(gateway.url) as client:
+        assert httpx.get(f"{gateway.url}/readyz").status_code == 503
+        with pytest.raises(UnavailableError, match="retrieval service does not answer"):
+            client.search("anything")

@@ -1,0 +1,144 @@
+import socket
+import subprocess
+import time
+from datetime import timedelta
+
+import httpx
+import obstore
+import pytest
+
+from benchmarks.servers import Server
+from framescout import Client
+from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
+from tests.api.films import film, srt
+
+
+@pytest.fixture
+def shared_video(stack, request):
+    folder = stack.source / request.node.originalname
+    folder.mkdir()
+    return film(folder / "mint.mp4", ("coins.png", 3)), f"{folder.name}/mint.mp4"
+
+
+def test_a_source_is_read_where_it_lies_with_its_sidecar(stack, shared_video):
+    path, key = shared_video
+    srt(path.with_name("mint.en.srt"), (0, 3, "Good morning."))
+    srt(path.with_name("mint.de.srt"), (0, 3, "Guten Morgen."))
+    original, uploads = path.read_bytes(), stack.uploads()
+
+    video = stack.client.wait(stack.client.add(source=key, language="de").id)
+    assert (video.source, video.subtitles, stack.uploads()) == (key, "file", uploads)
+    assert stack.client.search("old coins").results[0].subtitle == "Guten Morgen."
+    assert stack.http.get(video.file_url).content == original
+    stack.client.delete(video.id)
+    assert path.read_bytes() == original
+
+
+def test_a_share_that_is_away_keeps_its_index(stack, shared_video):
+    path, key = shared_video
+    stack.client.wait(stack.client.add(source=key).id)
+    away = path.rename(path.with_suffix(".away"))
+
+    found = stack.client.search("old coins").results[0]
+    assert found.video_id == "mint"
+    assert len(stack.client.keyframes("mint", "coins", k=2).keyframes) == 2
+    with pytest.raises(UnavailableError, match="Mount its share"):
+        stack.client.image(found.thumbnail_url)
+    away.rename(path)
+    assert stack.client.image(found.thumbnail_url).startswith(b"\xff\xd8")
+
+
+def test_indexing_waits_for_a_share_to_come_back(stack, shared_video):
+    path, key = shared_video
+    stack.client.add(source=key, index=False)
+    away = path.rename(path.with_suffix(".away"))
+    stack.client.update("mint", index=True)
+    while not (waiting := stack.client.get("mint")).error:
+        time.sleep(0.05)
+    assert (waiting.status, "is not there" in waiting.error) == ("queued", True)
+
+    away.rename(path)
+    deadline = time.monotonic() + 30
+    while stack.client.get("mint").status != "ready":
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+
+
+def test_a_source_that_was_replaced_is_not_shown_as_the_old_video(stack, shared_video):
+    path, key = shared_video
+    stack.client.add(source=key, index=False)
+    film(path, ("horse.png", 5))
+    with pytest.raises(ConflictError, match="has changed"):
+        stack.client.image("/videos/mint/frames/0.jpg")
+
+
+def test_nothing_outside_the_sources_is_read(single, tmp_path):
+    outside = film(single.source.parent / "outside.mp4", ("coins.png", 1))
+    (single.source / "link.mp4").symlink_to(outside)
+    (single.source / "up").symlink_to(outside.parent)
+    served = f"{single.gateway.url}/videos/spaceflight/file"
+    for key in [
+        "../outside.mp4",
+        str(outside),
+        f"file://{outside}",
+        served,
+        "link.mp4",
+        "up/outside.mp4",
+        ".",
+    ]:
+        with pytest.raises(InvalidRequestError, match="source"):
+            single.client.add(source=key)
+
+
+def free_ports(count):
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    return ports
+
+
+@pytest.fixture
+def bucket(program, tmp_path, monkeypatch):
+    """A bucket on a real S3 server."""
+    names = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
+    ports = dict(zip(names, free_ports(len(names)), strict=True))
+    endpoint = f"http://127.0.0.1:{ports['-s3.port']}"
+    settings = {
+        "ENDPOINT": endpoint,
+        "ALLOW_HTTP": "true",
+        "ACCESS_KEY_ID": "test",
+        "SECRET_ACCESS_KEY": "test",
+    }
+    for name, value in settings.items():
+        monkeypatch.setenv(f"AWS_{name}", value)
+    command = [program("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={tmp_path}"]
+    command += [
+        "-master.telemetry=false",
+        "-s3.port.iceberg=0",
+        *(f"{name}={port}" for name, port in ports.items()),
+    ]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
+        try:
+            yield obstore.store.from_url(
+                "s3://films/2024",
+                retry_config={"backoff": {"max_backoff": timedelta(seconds=1)}, "max_retries": 100},
+            )
+        finally:
+            server.kill()
+
+
+def test_a_bucket_is_a_source_too(bucket, tmp_path):
+    video = film(tmp_path / "mint.mp4", ("horse.png", 3), ("coins.png", 3))
+    bucket.put("may/mint.mp4", video)
+    bucket.put("may/mint.srt", srt(tmp_path / "mint.srt", (3, 6, "Struck in Athens.")))
+    with Server(tmp_path / "data", sources="s3://films/2024") as server, Client(server.url) as client:
+        added = client.wait(client.add(source="may/mint.mp4").id)
+        found = client.search("old coins").results[0]
+        assert (found.start_s, found.subtitle) == (3, "Struck in Athens.")
+        assert client.image(found.thumbnail_url).startswith(b"\xff\xd8")
+        assert httpx.get(server.url + added.file_url, follow_redirects=True).content == video.read_bytes()
+        with pytest.raises(InvalidRequestError, match="No file"):
+            client.add(source="may/missing.mp4")
+        client.delete(added.id)
+    assert bucket.head("may/mint.mp4")["size"] == video.stat().st_size

@@ -1,0 +1,90 @@
+import numpy as np
+import pytest
+import torch
+import transformers
+from PIL import Image
+from sentence_transformers import SentenceTransformer
+
+from benchmarks.stock import Stock
+from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.settings import Settings
+from framescout_cli.samples import picture
+
+PICTURES = [
+    picture(name).resize((224, 224), Image.Resampling.BILINEAR)
+    for name in ("astronaut.png", "chelsea.png", "page.png", "rocket.jpg")
+]
+QUERIES = ["A Dog on a skateboard", "zwei Männer streiten sich im Regen", "海辺の夕日"]
+# The least cosine to stock fp32 that each runtime may have.
+RUNTIMES = [("onnx-int8", 0.98), ("torch", 0.999)]
+
+
+@pytest.fixture(scope="module")
+def stock_vectors():
+    stock = Stock()
+    return stock.embed_pictures(PICTURES), np.stack([stock.embed_query(query) for query in QUERIES])
+
+
+@pytest.fixture(scope="module")
+def visual():
+    return VisualEncoder(Settings().visual_model, Settings(runtime="onnx-int8"))
+
+
+@pytest.mark.parametrize(("runtime", "least"), RUNTIMES)
+def test_the_visual_encoder_stays_close_to_stock(stock_vectors, runtime, least):
+    encoder = VisualEncoder(Settings().visual_model, Settings(runtime=runtime))
+    frames, queries = stock_vectors
+    assert (encoder.embed_frames(np.stack(PICTURES)) * frames).sum(axis=1).min() > least
+    assert (np.vstack([encoder.embed_query(query) for query in QUERIES]) * queries).sum(axis=1).min() > least
+
+
+@pytest.mark.parametrize(("runtime", "least"), RUNTIMES)
+def test_the_sentence_encoder_stays_close_to_stock(runtime, least):
+    name = Settings().subtitle_model
+    stock = SentenceTransformer(name, model_kwargs={"dtype": torch.float32}).encode(
+        QUERIES, normalize_embeddings=True
+    )
+    assert (SentenceEncoder(name, Settings(runtime=runtime)).embed_passages(QUERIES) * stock).sum(
+        axis=1
+    ).min() > least
+
+
+def test_a_vector_does_not_depend_on_its_batch_and_a_blank_has_none(visual):
+    together = visual.embed_frames(np.stack([PICTURES[0], np.full((224, 224, 3), 16, np.uint8), PICTURES[1]]))
+    assert np.array_equal(together[2], visual.embed_frames(np.stack(PICTURES[1:2]))[0])
+    assert not together[1].any()
+
+
+@pytest.mark.parametrize("text", ["a red kite over a field. " * 30, "海辺の夕日と白い犬" * 30])
+def test_a_long_query_is_read_in_pieces(visual, text):
+    snow = visual.embed_query("a snowman in winter")
+    assert visual.embed_query(text + " A snowman in winter.") @ snow > visual.embed_query(text) @ snow
+
+
+@pytest.mark.parametrize("runtime", ["onnx", "torch"])
+def test_a_clip_model_is_served_like_siglip(tmp_path, runtime):
+    """On CLIP's real architecture, with small seeded random weights."""
+    letters = "abcdefghijklmnopqrstuvwxyz"
+    tokens = [*letters, *(f"{letter}</w>" for letter in letters), "<|startoftext|>", "<|endoftext|>"]
+    tokenizer = transformers.CLIPTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[])
+    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
+    text = shape | {
+        "vocab_size": len(tokens),
+        "bos_token_id": len(tokens) - 2,
+        "eos_token_id": len(tokens) - 1,
+    }
+    torch.manual_seed(0)
+    model = transformers.CLIPModel(
+        transformers.CLIPConfig(text_config=text, vision_config=shape, projection_dim=16)
+    )
+    processor = transformers.CLIPImageProcessorPil()
+    for part in (model, tokenizer, processor):
+        part.save_pretrained(tmp_path / "clip")
+    with torch.inference_mode():
+        stock = model.eval()(
+            **tokenizer(["a cat"], return_tensors="pt"), **processor(PICTURES, return_tensors="pt")
+        )
+
+    encoder = VisualEncoder(str(tmp_path / "clip"), Settings(runtime=runtime, model_dir=tmp_path))
+    assert encoder.embed_frames(np.stack(PICTURES)) == pytest.approx(stock.image_embeds.numpy(), abs=2e-3)
+    assert encoder.embed_query("A cat") == pytest.approx(stock.text_embeds.numpy()[0], abs=2e-3)
