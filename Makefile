@@ -43,3 +43,4 @@ bench: install
 	$(BIN)/python -m benchmarks.runtimes "$(DATA)"
 	$(BIN)/python -m benchmarks.ingest "$(DATA)"
 	$(BIN)/python -m benchmarks.search "$(DATA)"
+	$(if $(HAYSTACKS),$(BIN)/python -m benchmarks.keyframes $(HAYSTACKS))

@@ -14,7 +14,7 @@ from framescout.errors import InvalidRequestError
 from framescout.schemas import Preset
 from framescout_cli.adding import add_all, sidecar, video_files
 from framescout_cli.evaluation.commands import app as evaluation_app
-from framescout_cli.options import AsJson, Language, Subtitles, Url
+from framescout_cli.options import AsJson, Language, Sidecars, Subtitles, Url
 from framescout_cli.terminal import clock, out, print_table, warn
 
 app = typer.Typer(
@@ -58,6 +58,7 @@ def add(
     ] = None,
     id: Annotated[str | None, Option(help="For one video. Default: from its file name.")] = None,
     subtitles: Subtitles = None,
+    sidecars: Sidecars = True,
     language: Language = None,
     metadata: Annotated[str | None, Option(help="A JSON object, to filter searches by.")] = None,
     index: Annotated[bool, Option(help="Without it, videos are only stored, for `keyframes`.")] = True,
@@ -78,9 +79,12 @@ def add(
             client.add, id=id, language=language, metadata=_json(metadata, "--metadata"), index=index
         )
         sends = {
-            str(file): partial(send, file, subtitles=subtitles or sidecar(file, language)) for file in files
+            str(file): partial(
+                send, file, subtitles=subtitles or (sidecar(file, language) if sidecars else None)
+            )
+            for file in files
         }
-        sends |= {key: partial(send, source=key, subtitles=subtitles) for key in keys}
+        sends |= {key: partial(send, source=key, subtitles=subtitles, sidecars=sidecars) for key in keys}
         added, failed = add_all(client, sends, wait=wait)
     if as_json:
         print(json.dumps([video.model_dump(mode="json") for video in added]))
@@ -129,19 +133,22 @@ def keyframes(
     budget: Annotated[int | None, Option(help="The most new frames to examine.")] = None,
     transcribe: Annotated[bool, Option(help="Transcribe the video first if it has no subtitles.")] = False,
     subtitles: Subtitles = None,
+    sidecars: Sidecars = True,
     language: Language = None,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
     """Pick the frames that answer a question, and write them as JPEGs."""
     is_file = Path(video).is_file()
-    if not is_file and (subtitles or "/" in video):
+    if not is_file and "/" in video:
         raise InvalidRequestError(f"There is no video file {video}.")
+    if not is_file and subtitles:
+        raise InvalidRequestError(f"--subtitles goes with a video file, and {video} is none.")
     with Client(url) as client:
         reply = client.keyframes(
             Path(video) if is_file else video,
             query,
-            subtitles=subtitles or (sidecar(Path(video), language) if is_file else None),
+            subtitles=subtitles or (sidecar(Path(video), language) if is_file and sidecars else None),
             language=language,
             k=k,
             preset=preset,

@@ -11,3 +11,4 @@ Language = Annotated[str | None, Option(help="Which subtitles to take, or what i
 Subtitles = Annotated[
     Path | None, Option(exists=True, dir_okay=False, help="Default: the subtitle file beside the video.")
 ]
+Sidecars = Annotated[bool, Option(help="Take the subtitle file that lies beside a video.")]

@@ -2,7 +2,8 @@
 
 The astronaut and the deep field are NASA's and the launch pad is SpaceX's, all in the public domain. The
 rest are CC0: the coffee by Rachel Michetti, the cat by Stefan van der Walt, the photographer by Lav Varshney,
-X
+the retina by Mikael Häggström, the grass by linolafett, and the bricks and gravel from CC0Textures. The
+subtitles are model-written.
 """
 
 import json

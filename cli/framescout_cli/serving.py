@@ -1,11 +1,14 @@
 """Runs the three apps in one process, or one of them in its own."""
 
 import logging
+import multiprocessing.util
 import socket
+import tempfile
 import threading
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -14,8 +17,8 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from framescout.errors import ConflictError, FramescoutError, InvalidRequestError
+from framescout.hosts import is_loopback
 from framescout.settings import Settings
-from framescout.web.guard import is_loopback
 from framescout.web.problems import invalid
 from framescout_gateway.app import create_app as create_gateway
 from framescout_gateway.upstream import Upstream
@@ -45,6 +48,7 @@ def serve(part: str, port: int | None, *, samples: bool, **overrides: Any) -> No
         listener = stack.enter_context(_listen(settings.host, DEFAULT_PORTS[part] if port is None else port))
         if part in ("all", "retrieval"):
             stack.enter_context(_sole_owner(settings))
+        _spool_uploads_in(settings.data_dir)
         app = _create_app(part, settings, stack)
         host = f"[{settings.host}]" if ":" in settings.host else settings.host
         url = f"http://{host}:{listener.getsockname()[1]}"
@@ -93,6 +97,13 @@ def _introduce(url: str, settings: Settings) -> None:
         introduce(url, key, settings.data_dir / "samples-added")
     except FramescoutError as error:
         logger.warning("The samples are not ready: %s", error)
+
+
+def _spool_uploads_in(folder: Path) -> None:
+    """The system's temporary folder is often small, or held in memory."""
+    multiprocessing.util.get_temp_dir()  # stays there: its sockets need a short path
+    folder.mkdir(parents=True, exist_ok=True)
+    tempfile.tempdir = str(folder.resolve())
 
 
 def _listen(host: str, port: int) -> socket.socket:

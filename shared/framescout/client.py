@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -11,7 +11,14 @@ from urllib.parse import quote
 
 import httpx
 
-from framescout.errors import FramescoutError, IndexingError, UnavailableError, error_from_problem
+from framescout.errors import (
+    FramescoutError,
+    IndexingError,
+    InvalidRequestError,
+    UnavailableError,
+    error_from_problem,
+)
+from framescout.hosts import is_loopback
 from framescout.schemas import KeyframeResponse, Preset, SearchResponse, Signal, Status, Video, VideoPage
 
 DEFAULT_URL = "http://127.0.0.1:8000"
@@ -28,8 +35,13 @@ class Client:
     ) -> None:
         url = url or os.environ.get("FRAMESCOUT_URL") or DEFAULT_URL
         api_key = api_key or os.environ.get("FRAMESCOUT_API_KEY")
+        try:
+            base_url = httpx.URL(url if "://" in url else f"http://{url}")
+        except httpx.InvalidURL as error:
+            raise InvalidRequestError(f"{url!r} is not a server's URL: {error}.") from error
         self._http = httpx.Client(
-            base_url=url if "://" in url else f"http://{url}",
+            base_url=base_url,
+            trust_env=not is_loopback(base_url.host),  # videos and keys for this machine go through no proxy
             headers={"Authorization": f"Bearer {api_key}"} if api_key else {},
             # No limit by default: a first question may wait for a model to download.
             timeout=httpx.Timeout(timeout_s, connect=10),
@@ -54,23 +66,27 @@ class Client:
         id: str | None = None,
         metadata: Mapping[str, Any] | None = None,
         index: bool = True,
+        sidecars: bool = True,
     ) -> Video:
         """Upload `file`, or add the server's own `source` where it lies. Indexing follows; see `wait`."""
         fields = {"source": source, "language": language, "id": id, "metadata": metadata, "index": index}
-        reply = self._send_form("POST", "/videos", fields, file=file, subtitles=subtitles)
+        reply = self._send_form(
+            "POST", "/videos", fields | {"sidecars": sidecars}, file=file, subtitles=subtitles
+        )
         return Video.model_validate_json(reply.content)
 
     def get(self, video_id: str) -> Video:
         return Video.model_validate_json(self._send("GET", _video_path(video_id)).content)
 
-    def videos(self, *, status: Status | None = None) -> Iterator[Video]:
+    def videos(self, *, status: Status | None = None) -> list[Video]:
         """Every video of the library, oldest first."""
+        found: list[Video] = []
         offset: int | None = 0
         while offset is not None:
-            reply = self._send("GET", "/videos", params=_given({"offset": offset, "status": status}))
-            page = VideoPage.model_validate_json(reply.content)
-            yield from page.videos
-            offset = page.next_offset
+            params = _given({"offset": offset, "limit": 1000, "status": status})
+            page = VideoPage.model_validate_json(self._send("GET", "/videos", params=params).content)
+            found, offset = found + page.videos, page.next_offset
+        return found
 
     def update(
         self,
@@ -177,6 +193,8 @@ class Client:
     def _send(self, method: str, path: str, **arguments: Any) -> httpx.Response:
         try:
             reply = self._http.request(method, path, **arguments)
+        except UnicodeEncodeError as error:
+            raise InvalidRequestError("The text is not valid Unicode. Set the terminal to UTF-8.") from error
         except httpx.TransportError as error:
             raise UnavailableError(
                 f"No answer from {self._http.base_url}: {error}. Start `framescout serve`, or check the URL."

@@ -18,13 +18,13 @@ from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import InvalidRequestError, TooLargeError
 from framescout.media.probing import Probe, probe
 from framescout.resources import Resources
-from framescout.schemas import SubtitleOrigin
 from framescout.storage import StoredFile
 from framescout.subtitles.cues import Cue
 from framescout.subtitles.reading import read_subtitles
 from framescout.subtitles.sidecars import find_sidecar
 
 MAX_SUBTITLE_BYTES = 32 * 2**20
+_MISFIT = "Many subtitles start after the video ends, and are not used. Are they for another cut of it?"
 _SLOWEST_READ_BYTES_PER_S = 5e6
 _ABANDONED_AFTER_S = 6 * 3600
 
@@ -69,12 +69,14 @@ def uploaded(
         remove_loose_uploads(resources, also=key)
 
 
-def from_source(resources: Resources, key: str, cues: list[Cue] | None, language: str | None) -> Arrival:
+def from_source(
+    resources: Resources, key: str, cues: list[Cue] | None, language: str | None, *, sidecars: bool
+) -> Arrival:
     file = resources.storage.find_source(key)
     if file is None:
         raise InvalidRequestError(f"No file {key!r} lies under the server's sources. Check the path.")
     path = PurePosixPath(key)
-    sidecar_name = None if cues else find_sidecar(path.name, file.sibling_names(), language)
+    sidecar_name = None if cues or not sidecars else find_sidecar(path.name, file.sibling_names(), language)
     if sidecar_name and (sidecar := resources.storage.find_source(str(path.with_name(sidecar_name)))):
         with sidecar.open() as data:
             cues = cues_of(data, sidecar_name)
@@ -90,17 +92,33 @@ def register(catalog: sa.Connection, arrival: Arrival, video_id: str, **columns:
     content |= {"width": timeline.width, "height": timeline.height, "has_audio": found.has_audio}
     insert_missing(catalog, tables.contents, [{**content, "timeline": timeline.to_bytes()}])
 
-    origin: SubtitleOrigin = "file" if arrival.file_cues else "embedded" if found.cues else "none"
-    track = Track.of(arrival.content_id, cues) if (cues := arrival.file_cues or found.cues) else None
-    if track:
-        videos.put_track(catalog, track)
     row = {"id": video_id, "name": arrival.name, "content_id": arrival.content_id, "source": arrival.source}
-    row |= {"upload_key": _claim_upload(catalog, arrival), "track_id": track.id if track else None}
-    row |= {"subtitles": origin, "language": found.cue_language if origin == "embedded" else arrival.language}
-    notices = found.notices + _misfit(cues, timeline.duration_s)
-    defaults = {"status": "stored", "progress": 0, "metadata": {}, "created_at": time.time()}
-    catalog.execute(tables.videos.insert().values({**row, **defaults, "notices": notices, **columns}))
+    row |= {"upload_key": claim_upload(catalog, arrival), "subtitles": "none", "language": arrival.language}
+    values: dict[str, Any] = {
+        **row,
+        "status": "stored",
+        "progress": 0,
+        "metadata": {},
+        "notices": found.notices,
+    }
+    if cues := arrival.file_cues or found.cues:
+        values |= attach_cues(catalog, arrival.content_id, timeline.duration_s, cues, found.notices)
+        if not arrival.file_cues:
+            values |= {"subtitles": "embedded", "language": found.cue_language}
+    catalog.execute(tables.videos.insert().values({**values, "created_at": time.time(), **columns}))
     return videos.get(catalog, video_id, one_offs=True)
+
+
+def attach_cues(
+    catalog: sa.Connection, content_id: str, duration_s: float, cues: list[Cue], notices: list[str]
+) -> dict[str, Any]:
+    """Store the track, and return the columns that make it a video's."""
+    track = Track.of(content_id, cues)
+    videos.put_track(catalog, track)
+    notices = [notice for notice in notices if notice != _MISFIT]
+    if sum(cue.start_s >= duration_s for cue in cues) > len(cues) / 10:
+        notices.append(_MISFIT)
+    return {"track_id": track.id, "subtitles": "file", "notices": notices}
 
 
 def remove_loose_uploads(resources: Resources, also: str | None = None) -> None:
@@ -115,7 +133,7 @@ def remove_loose_uploads(resources: Resources, also: str | None = None) -> None:
             catalog.execute(loose.delete().where(loose.c.key == key))
 
 
-def _claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
+def claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     """The key under which the bytes stay: an earlier upload's, if they are here already."""
     if arrival.upload_key is None:
         return None
@@ -124,13 +142,6 @@ def _claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
         return earlier
     catalog.execute(tables.loose_uploads.delete().where(tables.loose_uploads.c.key == arrival.upload_key))
     return arrival.upload_key
-
-
-def _misfit(cues: list[Cue], duration_s: float) -> list[str]:
-    late = sum(cue.start_s >= duration_s for cue in cues)
-    if late <= len(cues) / 10:
-        return []
-    return [f"{late} of {len(cues)} subtitles start after the video ends. Are they for this cut of it?"]
 
 
 def _inspect(resources: Resources, file: StoredFile, language: str | None) -> tuple[str, Probe]:

@@ -6,7 +6,17 @@ import unicodedata
 from datetime import datetime
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, StringConstraints
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    JsonValue,
+    StringConstraints,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
+)
 
 MAX_METADATA_BYTES = 64 * 1024
 
@@ -84,7 +94,16 @@ class Range(Request):
     lte: float | str | None = None
 
 
-Filter = dict[str, Scalar | list[Scalar] | Range]
+def _one_complaint(value: object, validate: ValidatorFunctionWrapHandler) -> object:
+    try:
+        return validate(value)
+    except ValidationError:
+        raise ValueError(
+            'a condition is a value, a list of values, or a range such as {"gte": 1, "lt": 5}'
+        ) from None
+
+
+Filter = dict[str, Annotated[Scalar | list[Scalar] | Range, WrapValidator(_one_complaint)]]
 
 
 class SearchRequest(Request):
@@ -162,6 +181,7 @@ class KeyframeStats(BaseModel):
     subtitles: SubtitleOrigin
     frames_examined: int
     frames_reused: int = 0
+    frames_detected: int = 0
     rounds: int
     stop_reason: StopReason
     weights: dict[str, float] = {}

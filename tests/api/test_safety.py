@@ -1,3 +1,5 @@
+import socket
+
 import httpx
 import pytest
 
@@ -53,6 +55,16 @@ def test_a_key_guards_all_but_health_checks_and_signed_links(tmp_path):
             "/metrics": 401,
         }
         assert {path: httpx.get(server.url + path).status_code for path in statuses} == statuses
+
+
+def test_calls_to_this_machine_pass_no_proxy(one_process, monkeypatch):
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("HTTP_PROXY", f"http://127.0.0.1:{closed.getsockname()[1]}")
+        for name in ("NO_PROXY", "no_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        with Client(one_process.gateway.url) as client:
+            assert client.get("spaceflight").status == "ready"
 
 
 def test_a_service_that_is_down_is_named(tmp_path):

@@ -72,6 +72,21 @@ def test_a_source_that_was_replaced_is_not_shown_as_the_old_video(stack, shared_
         stack.client.image("/videos/mint/frames/0.jpg")
 
 
+def test_uploading_a_source_keeps_the_video_when_the_source_goes(single, tmp_path):
+    path = film(single.source / "leaving.mp4", ("coins.png", 1))
+    single.client.add(source=path.name, index=False)
+    assert single.client.add(path, index=False).source is None
+    path.unlink()
+    assert single.client.image("/videos/leaving/frames/0.jpg").startswith(b"\xff\xd8")
+
+
+def test_a_damaged_sidecar_is_an_error_unless_it_is_waved_away(single):
+    film(single.source / "damaged.mp4", ("coins.png", 1)).with_suffix(".srt").touch()
+    with pytest.raises(InvalidRequestError, match=r"damaged\.srt"):
+        single.client.add(source="damaged.mp4")
+    assert single.client.add(source="damaged.mp4", sidecars=False, index=False).subtitles == "none"
+
+
 def test_nothing_outside_the_sources_is_read(single, tmp_path):
     outside = film(single.source.parent / "outside.mp4", ("coins.png", 1))
     (single.source / "link.mp4").symlink_to(outside)

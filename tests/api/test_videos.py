@@ -140,6 +140,17 @@ def test_new_subtitles_and_metadata_are_searched_without_embedding_frames(stack,
     assert stack.retrieval.count("frames_embedded") == embedded
 
 
+def test_subtitles_past_the_end_are_noticed_and_not_found(single, tmp_path):
+    late = srt(tmp_path / "late.srt", (100, 102, "Penguins cannot fly."))
+    video = single.client.add(film(tmp_path / "a.mp4", ("coins.png", 2)), subtitles=late, language="en")
+    assert "after the video ends" in single.client.wait(video.id).notices[0]
+    assert "Penguins" not in single.client.search("Penguins cannot fly.").model_dump_json()
+    assert single.client.keyframes("a", "he says 'penguins cannot fly'").stats.matched_cue is None
+
+    mended = single.client.update("a", subtitles=srt(tmp_path / "right.srt", (0, 2, "Penguins cannot fly.")))
+    assert (mended.notices, mended.language) == ([], "en")
+
+
 def test_a_stored_video_is_not_searched_until_it_is_indexed(single, tmp_path):
     assert single.client.add(film(tmp_path / "a.mp4", ("coins.png", 2)), index=False).status == "stored"
     assert single.client.search("old coins", filter={"id": "a"}).results == []
@@ -180,6 +191,7 @@ def test_an_embedded_track_is_used(single, data_dir):
         ("POST", "/search", {"json": {"query": "  "}}, 422, "query:"),
         ("POST", "/search", {"json": {"query": "a", "top_k": 3}}, 422, "top_k:"),
         ("POST", "/search", {"json": {"query": "a", "index": "semid"}}, 422, "'auto' or 'exact'"),
+        ("POST", "/search", {"json": {"query": "a", "filter": {"n": {"in": [1]}}}}, 422, "a list of values"),
         ("POST", "/search", {"content": b'{"query": '}, 422, "Invalid JSON"),
         ("POST", "/search", {"content": b" " * 2**21}, 413, "larger than"),
         ("POST", "/keyframes", {"json": {"query": "a"}}, 422, "either a `video_id`"),

@@ -7,7 +7,6 @@ from framescout.subtitles.cues import Cue
 from framescout.subtitles.reading import read_subtitles
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.alignment import WordIndex
-from framescout_keyframes.auto.question import SURE_QUOTE
 from framescout_keyframes.auto.quotes import find_quotes
 
 TIMES_S = np.arange(0.25, 600, 0.5)
@@ -24,7 +23,7 @@ TRACK = WordIndex(
 
 
 def likeliest_s(question, index=TRACK):
-    [quote] = [quote for quote in find_quotes(question, index) if quote.evidence >= SURE_QUOTE]
+    [quote] = [quote for quote in find_quotes(question, index) if quote.is_sure]
     return TIMES_S[quote.belief(TIMES_S).argmax()]
 
 
@@ -38,11 +37,16 @@ def likeliest_s(question, index=TRACK):
         ('she says "ferry"', 12, 13),
         ("DAS CAFE OFFNET ERST AM SPATEN NACHMITTAG", 50, 52),
         ("天気がとても良いので散歩と言う場面", 90, 92),
-        ("What happens after he says 'has been repaired'?", 14, 16),
     ],
 )
 def test_quotations_are_found(question, start_s, end_s):
     assert start_s <= likeliest_s(question) <= end_s
+
+
+@pytest.mark.parametrize(("word", "start_s", "end_s"), [("after", 14, 40), ("before", 0, 12.6)])
+def test_before_and_after_move_the_belief(word, start_s, end_s):
+    [quote] = find_quotes(f"What happens {word} he says 'has been repaired'?", TRACK)
+    assert quote.belief(TIMES_S)[(start_s < TIMES_S) & (end_s > TIMES_S)].sum() > 0.75
 
 
 def test_a_phrase_that_recurs_shares_the_belief():
@@ -53,10 +57,15 @@ def test_a_phrase_that_recurs_shares_the_belief():
 
 
 @pytest.mark.parametrize(
-    "question", ["a ferry on the river", "a sign that reads 'ferry'", "he says 'good night all'"]
+    "question",
+    [
+        "a ferry on the river",
+        "a sign that says 'until the ferry has been repaired'",
+        "he says 'good night all'",
+    ],
 )
 def test_a_few_shared_words_are_no_quotation(question):
-    assert all(quote.evidence < SURE_QUOTE for quote in find_quotes(question, TRACK))
+    assert all(not quote.is_sure for quote in find_quotes(question, TRACK))
 
 
 def test_a_track_with_no_words_has_no_quotations():
@@ -80,4 +89,5 @@ def test_any_question_can_be_read(question):
     quotes = find_quotes(question, TRACK)
     for quote in quotes:
         assert quote.belief(TIMES_S).sum() == pytest.approx(1)
-    assert all(wording.scenes(wording.without_speech(question, [quote.span for quote in quotes])))
+    spans = [*wording.marked_quotes(question), *(quote.span for quote in quotes)]
+    assert all(wording.scenes(wording.without_speech(question, spans)))

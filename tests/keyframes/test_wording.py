@@ -34,6 +34,13 @@ def test_quotation_marks(question, expected):
         ("When she says 'before we begin', what is in her hand?", "at"),
         ("She says 'let us begin'. What happens next?", "after"),
         ("What is next to her when she says 'let us begin'?", "at"),
+        ("What happens after the scene where he says 'let us begin'?", "after"),
+        ("What is shown after the man dressed as a clown says 'let us begin'?", "after"),
+        ("What is shown after Dr. Smith, who is tall, says 'let us begin'?", "after"),
+        ("He says 'let us begin'. What happened before that?", "before"),
+        ("Who says 'let us begin' after the explosion?", "at"),
+        ("Was sieht man, als der Mann vor dem Haus „los“ sagt?", "at"),
+        ("在他说“走吧”后发生了什么？", "after"),
         ("Was passiert, nachdem er „los geht es“ sagt?", "after"),
         ("「行こう」と言った後に何が起きる？", "after"),
         ("「行こう」と言う前に何が映る？", "before"),
@@ -48,10 +55,18 @@ def test_before_and_after(question, expected):
     [
         ("a dog runs on a beach", ["a dog runs on a beach"]),
         ("Find the moment where a dog jumps", ["a dog jumps"]),
+        ("When does he say 'yes' or 'no'?", []),
+        (
+            "When a man in a grey hoodie lifts a box and the subtitle 'hi' appears",
+            ["a man in a grey hoodie lifts a box"],
+        ),
+        ("According to the video, what colour is the cat?", ["what colour is the cat"]),
+        ("Dr. Smith at the U.S. Capitol", ["Dr. Smith at the U.S. Capitol"]),
+        ("die Katze und dann die Rakete", ["die Katze und dann die Rakete", "die Katze", "die Rakete"]),
         ("What colour is the car?", ["What colour is the car"]),
         (
             "A chef slices a fish. When the caption reads 'nice and thin', which knife is it?",
-            ["A chef slices a fish"],
+            ["A chef slices a fish", "which knife is it"],
         ),
         ("What is visible as he says 'nice and thin'?", []),
         (
@@ -80,7 +95,8 @@ def test_no_sentence_of_a_long_question_is_dropped():
     [
         ("Summarize this video.", True, True),
         ("What is this video about?", True, True),
-        ("what happens?", False, True),
+        ("What's going on in this video?", False, True),
+        ("What is it about the cat that is odd?", False, False),
         ("Summarise the part on taxes", True, False),
         ("What is the woman in this video worried about?", False, False),
     ],

@@ -51,7 +51,7 @@ def on_server(client: Client, recording: Recording, *, index: bool) -> Iterator[
             subtitles.write_text(text)
         video = client.add(recording.video, subtitles=subtitles, id=f"eval-{uuid.uuid4().hex}", index=index)
     try:
-        yield client.wait(video.id).id
+        yield client.wait(video.id, transcript=True).id
     finally:
         client.delete(video.id)
 

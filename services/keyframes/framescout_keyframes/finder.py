@@ -52,14 +52,16 @@ class Finder:
             rows = np.round([scores.times_s, scores.visual, scores.subtitle, scores.fused], 5).tolist()
             curves = Curves(**dict(zip(Curves.model_fields, rows, strict=True)))
         shown = self._resources.links.video(video)
+        if shown.transcribing and not subtitles:
+            stats.notices.append("The transcript is not ready yet, so only the picture was used.")
         return KeyframeResponse(keyframes=keyframes, video=shown, stats=stats, curves=curves)
 
     def _subtitles(self, footage: Footage, transcribe: bool) -> tuple[Subtitles | None, SubtitleOrigin]:
         track = footage.track() or (footage.transcribe() if transcribe else None)
-        if track is None or not track.cues:
+        if track is None or not track.cues or track.cues[0].start_s >= footage.video.duration_s:
             return None, "none"
         origin = "transcript" if track.is_transcript else footage.video.subtitles
-        return Subtitles.cached(self._resources, track), origin
+        return Subtitles.cached(self._resources, track, footage.video.duration_s), origin
 
     def _strategy(self, footage: Footage, subtitles: Subtitles | None, options: KeyframeRequest) -> Strategy:
         if options.preset == "uniform":

@@ -9,6 +9,7 @@ import numpy as np
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
 from framescout.models.vlm import VisionLanguageModel
+from framescout_keyframes.auto.lexicon import QUOTED
 from framescout_keyframes.detection.grid import tile
 
 MAX_OBJECTS = 4  # of each kind
@@ -34,7 +35,6 @@ _UNSEEN = (
 _NO_OBJECT = re.compile(rf"\b(?:{_GRAMMAR}|{_UNSEEN})\b")
 _HEADING = re.compile(r"\b(target|cue)s?(?:[ _]objects?)?[\"'* ]*:")
 _SEPARATOR = re.compile(r"[,;.\n\[\]{}()、，]|\band\b")
-_QUOTATION = re.compile(r"(?<!\w)['\"‘“].+?['\"’”](?!\w)")
 _BETWEEN_WORDS = re.compile(r"[\s,;:.!?\"“”*`_]+")
 
 
@@ -96,7 +96,7 @@ def _from_question(question: str, cause: str) -> Grounding:
 
 def _without_quotations(question: str) -> str:
     """Quoted words are said, not seen."""
-    return _QUOTATION.sub(",", question)
+    return QUOTED.sub(",", question)
 
 
 def _words(text: str) -> list[str]:

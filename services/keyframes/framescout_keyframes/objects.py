@@ -28,6 +28,10 @@ class ObjectSearch:
     def all_found(self) -> bool:
         return bool(self._found.all())
 
+    @property
+    def any_found(self) -> bool:
+        return bool(self._found.any())
+
     def score(self, frames: Indices) -> Floats:
         """One grid. The best sighting of each object that is still missing is checked on its own frame."""
         confidences = self._detect(frames)

@@ -77,13 +77,15 @@ class PaperStrategy:
         self._object_scores.update(zip(candidates.tolist(), found.tolist(), strict=True))
 
     def select(self, scores: Scores, k: int) -> tuple[Scores, Indices]:
-        ranked = np.argsort(-scores.fused, kind="stable")
+        # Ties go by multiples of the golden ratio, any number of which are spread over the whole video.
+        ranked = np.lexsort((np.arange(len(scores.fused)) * (1 + 5**0.5) / 2 % 1, -scores.fused))
         _, firsts = np.unique(scores.frames[ranked], return_index=True)
         return scores, ranked[np.sort(firsts)[:k]]
 
     def explain(self) -> dict[str, Any]:
         return {
             "weights": {"meaning": self._text_weight, "objects": 1 - self._text_weight},
+            "frames_detected": len(self._object_scores),
             "matched_cue": self._matched_cue,
             "targets": self._grounding.targets,
             "cues": self._grounding.cues,

@@ -1,6 +1,7 @@
 """A track made ready for questions. Each of its indexes is built when a question first needs it."""
 
 import functools
+from dataclasses import replace
 from typing import Literal, Self
 
 import numpy as np
@@ -18,17 +19,20 @@ _BYTES_PER_CUE = 8192  # its vectors, words and fragments
 
 
 class Subtitles:
-    def __init__(self, resources: Resources, track: Track) -> None:
+    def __init__(self, resources: Resources, track: Track, duration_s: float) -> None:
         self._resources, self._track = resources, track
-        self.cues = track.cues
-        self.starts_s = np.array([cue.start_s for cue in track.cues])
-        self.ends_s = np.array([cue.end_s for cue in track.cues])
+        in_time = (cue for cue in track.cues if cue.start_s < duration_s)
+        self.cues = [replace(cue, end_s=min(cue.end_s, duration_s)) for cue in in_time]
+        self.starts_s = np.array([cue.start_s for cue in self.cues])
+        self.ends_s = np.array([cue.end_s for cue in self.cues])
         self._vectors: dict[tuple[str, int], Vectors] = {}
 
     @classmethod
-    def cached(cls, resources: Resources, track: Track) -> Self:
+    def cached(cls, resources: Resources, track: Track, duration_s: float) -> Self:
         size_bytes = _BYTES_PER_CUE * len(track.cues)
-        return resources.cache.get(("subtitles", track.id), lambda: cls(resources, track), size_bytes)
+        return resources.cache.get(
+            ("subtitles", track.id), lambda: cls(resources, track, duration_s), size_bytes
+        )
 
     @functools.cached_property
     def words(self) -> WordIndex:
@@ -41,7 +45,9 @@ class Subtitles:
     def vectors(self, encoder: SentenceEncoder, context: int = ALONE) -> Vectors:
         key = encoder.model_name, context
         if key not in self._vectors:
-            self._vectors[key] = passage_vectors(self._resources, encoder, self._track, context)
+            self._vectors[key] = passage_vectors(self._resources, encoder, self._track, context)[
+                : len(self.cues)
+            ]
         return self._vectors[key]
 
     def matched(self, cue: int, by: Literal["quote", "meaning"]) -> MatchedCue:

@@ -29,6 +29,7 @@ class NewVideo(schemas.Request):
     language: schemas.Language | None = None
     metadata: schemas.Metadata | None = None
     index: bool = True
+    sidecars: bool = True
 
 
 class VideoChange(schemas.Request):
@@ -58,7 +59,9 @@ def create_app(resources: Resources) -> FastAPI:
             with intake.uploaded(resources, file.file, file.filename, cues, fields.language) as arrival:
                 return show(library.add(arrival, fields.id, fields.metadata, fields.index))
         if fields.source and not file:
-            arrival = intake.from_source(resources, fields.source, cues, fields.language)
+            arrival = intake.from_source(
+                resources, fields.source, cues, fields.language, sidecars=fields.sidecars
+            )
             return show(library.add(arrival, fields.id, fields.metadata, fields.index))
         raise InvalidRequestError("Send either a `file` or a `source`.")
 

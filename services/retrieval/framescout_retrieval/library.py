@@ -13,7 +13,7 @@ import sqlalchemy as sa
 from framescout.catalog import tables, videos
 from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import ConflictError
-from framescout.intake import Arrival, register, remove_loose_uploads
+from framescout.intake import Arrival, attach_cues, claim_upload, register, remove_loose_uploads
 from framescout.resources import Resources
 from framescout.schemas import Metadata, Status, VideoPage
 from framescout.subtitles.cues import Cue
@@ -109,9 +109,7 @@ def _change(
     if language is not None:
         values["language"] = language
     if cues is not None:
-        track = Track.of(video.content_id, cues)
-        videos.put_track(catalog, track)
-        values |= {"track_id": track.id, "subtitles": "file", "language": language}
+        values |= attach_cues(catalog, video.content_id, video.duration_s, cues, video.notices)
         values |= _queued(video.status != "stored")
     if values:
         videos.update(catalog, video, values)
@@ -126,8 +124,11 @@ def _sent_again(
         raise ConflictError(
             f"The id {known.id!r} belongs to another video. Choose a new id, or delete that one."
         )
-    if known.source and arrival.source:
-        videos.update(catalog, known, {"source": arrival.source})  # the file may have been moved
+    if known.source:
+        # The file may have been moved, or be about to go now that it has been uploaded.
+        videos.update(
+            catalog, known, {"source": arrival.source, "upload_key": claim_upload(catalog, arrival)}
+        )
     cues = arrival.file_cues if known.subtitles != "file" else None
     language = arrival.language if cues else None
     video = _change(catalog, known, None if known.metadata else metadata, cues, language, index)

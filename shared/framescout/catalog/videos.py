@@ -51,7 +51,7 @@ def update(connection: sa.Connection, video: VideoRecord, values: Mapping[str, A
 
 
 def delete(connection: sa.Connection, video: VideoRecord) -> None:
-    """Removes all that no other video uses. Its upload is left loose, for `Uploads.remove_loose`."""
+    """Removes all that no other video uses. Its upload is left loose, for `remove_loose_uploads`."""
     connection.execute(videos.delete().where(videos.c.id == video.id))
     _drop_unused_track(connection, video)
     twins = select(connection, videos.c.content_id == video.content_id)

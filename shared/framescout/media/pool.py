@@ -39,6 +39,8 @@ class Task(Generic[T]):
         except BrokenProcessPool as error:
             raise UnavailableError("The decoder processes keep dying. Check for a lack of memory.") from error
         except ProcessExpired as error:
+            if error.exitcode == -signal.SIGTERM:  # as when a service manager stops the whole process group
+                raise UnavailableError("The decoder was told to stop. Try again.") from error
             raise damaged("the decoder crashed on it or ran out of memory") from error
         except TimeoutError as error:
             # The work may raise this too, as when a bucket is slow, and that is not the video's fault.

@@ -1,6 +1,7 @@
 """Request bodies that may come as JSON or as a form with files, read into one pydantic model."""
 
 import json
+from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
@@ -34,7 +35,9 @@ async def read_body(request: Request, model: type[Fields], *file_names: str) -> 
     """JSON is JSON whatever its Content-Type, since `curl -d` calls everything a form."""
     is_multipart = request.headers.get("content-type", "").startswith("multipart/")
     try:
-        if not is_multipart and (text := (await request.body()).lstrip()).startswith((b"{", b"[")):
+        if not is_multipart and (text := (await request.body()).removeprefix(BOM_UTF8).lstrip()).startswith(
+            (b"{", b"[")
+        ):
             body = Body(model.model_validate_json(text), {})
         else:
             body = _from_form(await request.form(), model, file_names)

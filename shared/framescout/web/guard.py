@@ -1,26 +1,19 @@
 """Who may call, and how much they may send. It stands before the gateway and before each service."""
 
 import hmac
-import ipaddress
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from framescout.errors import ForbiddenError, FramescoutError, TooLargeError, UnauthorizedError
+from framescout.hosts import is_loopback
 from framescout.settings import Settings
 from framescout.web.links import Links
 from framescout.web.problems import error_response
 
 HEALTH_PATHS = ("/healthz", "/readyz")
 MAX_BODY_BYTES = 2**20  # for all but uploads, which go to disk
-
-
-def is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
 
 
 class Guard:
@@ -37,7 +30,10 @@ class Guard:
         limit = (
             self._settings.max_upload_bytes if is_upload and scope["path"] != "/search" else MAX_BODY_BYTES
         )
-        too_large = f"The request is larger than {limit:,} bytes. Add a larger video from a `source`."
+        remedy = (
+            "Add a larger video from a `source`" if is_upload else "Send files as multipart (curl -F file=@a)"
+        )
+        too_large = f"The request is larger than {limit:,} bytes. {remedy}."
         refusal = self._refusal(request)
         if not refusal and int(request.headers.get("content-length", 0)) > limit:
             refusal = TooLargeError(too_large)

@@ -42,20 +42,18 @@ class WordIndex:
     """The track as one sequence of words, each timed by its place in its cue."""
 
     def __init__(self, cues: Sequence[Cue]) -> None:
-        timed = [
-            (
-                word.folded,
-                number,
-                *(cue.start_s + (cue.end_s - cue.start_s) * at / len(cue.text) for at in word[1:]),
-            )
-            for number, cue in enumerate(cues)
-            for word in words(cue.text)
-        ]
-        self._counts = Counter(row[0] for row in timed)
+        spoken: list[str] = []
+        places = []
+        for number, cue in enumerate(cues):
+            pace_s = (cue.end_s - cue.start_s) / len(cue.text)
+            for word in words(cue.text):
+                spoken.append(word.folded)
+                places.append((number, cue.start_s + pace_s * word.start, cue.start_s + pace_s * word.end))
+        self._counts = Counter(spoken)
         self._vocabulary = list(self._counts)
-        self._codes = {word: code for code, word in enumerate(self._counts)}
-        self._sequence = np.array([self._codes[row[0]] for row in timed], np.int32)
-        self._cues, self._starts_s, self._ends_s = np.array([row[1:] for row in timed]).reshape(-1, 3).T
+        self._codes = {word: code for code, word in enumerate(self._vocabulary)}
+        self._sequence = np.array([self._codes[word] for word in spoken], np.int32)
+        self._cues, self._starts_s, self._ends_s = np.array(places).reshape(-1, 3).T
 
     def align(self, asked: Sequence[Word]) -> Alignment | None:
         """Smith-Waterman, one question word at a time over the whole track."""

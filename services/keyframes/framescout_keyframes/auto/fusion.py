@@ -10,6 +10,7 @@ from framescout_keyframes.auto.beliefs import Anywhere, Belief, InPicture, InTim
 from framescout_keyframes.auto.gallery import Gallery
 from framescout_keyframes.auto.meaning import over_time
 from framescout_keyframes.auto.question import Reading
+from framescout_keyframes.auto.shifting import shifted
 from framescout_keyframes.subtitles import Subtitles
 
 PICTURE_PAR, PICTURE_GAIN = 0.9, 2.5
@@ -46,7 +47,7 @@ class Evidence:
     gallery: Gallery
     text_weight: float | None
     sightings: Floats
-    """The detector's score at each candidate, in thresholds; 0 where it has not looked."""
+    """The detector's score at each candidate; all 0 unless it has found something."""
 
     def fuse(self, k: int) -> Fusion:
         reading, gallery = self.reading, self.gallery
@@ -62,31 +63,41 @@ class Evidence:
             evidence["meaning"] = min(reading.meaning.evidence, MAX_EVIDENCE)
         if standings:
             evidence["picture"] = float(scenes.max())
-        if self.sightings.max() >= 1:
+        if reading.wants_several:
+            evidence["quote"] = max(0, *(value for name, value in evidence.items() if name != "quote"))
+        if self.sightings.any():
             evidence["objects"] = max(evidence.get("picture", 0), 0) + OBJECT_EVIDENCE
         weights = _weights(evidence, self.text_weight)
 
         subtitle: list[Belief] = []
+        deciding = [] if reading.wants_several else standings
         for quote, share in zip(
             reading.quotes, _shares([quote.evidence for quote in reading.quotes]), strict=True
         ):
-            chances = _decided_by_picture(quote.belief(self.times_s), gallery, standings)
+            chances = _decided_by_picture(quote.belief(self.times_s), gallery, deciding)
             subtitle.append(InTime(self.times_s, weights["quote"] * share * chances, QUOTE_REACH_S))
         if reading.meaning and self.subtitles:
             chances = over_time(self.subtitles, reading.meaning.chances, self.times_s)
+            chances = shifted(chances, self.times_s, reading.meaning_direction)
             subtitle.append(InTime(self.times_s, weights["meaning"] * chances, MEANING_REACH_S))
 
-        visual: list[Belief] = [
-            InPicture(
-                gallery, self.times_s, weights["picture"] * share * softmax(standing / PICTURE_TEMPERATURE)
-            )
-            for standing, share in zip(standings, _shares(scenes.tolist()), strict=True)
-        ]
+        visual: list[Belief] = []
+        for standing, share in zip(standings, _shares(scenes.tolist()), strict=True):
+            visual += self._in_picture(weights["picture"] * share * softmax(standing / PICTURE_TEMPERATURE))
         if "objects" in weights:
             chances = self.sightings**2 / np.sum(self.sightings**2)
             visual.append(InTime(self.times_s, weights["objects"] * chances, OBJECT_REACH_S))
         anywhere = Anywhere(gallery, self.times_s, k, weights["anywhere"])
         return Fusion(weights, subtitle, visual, anywhere, evidence.get("picture", -np.inf))
+
+    def _in_picture(self, chances: Floats) -> list[Belief]:
+        """Asked what comes before or after a scene, half stays on the scene itself: a model needs both."""
+        gallery, direction = self.gallery, self.reading.scene_direction
+        if direction == "at":
+            return [InPicture(gallery, self.times_s, chances)]
+        spread = chances[gallery.row_of] / np.bincount(gallery.row_of)[gallery.row_of]
+        beside = InTime(self.times_s, shifted(spread / 2, self.times_s, direction), MEANING_REACH_S)
+        return [InPicture(gallery, self.times_s, chances / 2), beside]
 
 
 def _weights(evidence: dict[str, float], text_weight: float | None) -> dict[str, float]:

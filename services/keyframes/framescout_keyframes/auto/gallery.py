@@ -37,7 +37,7 @@ class Gallery:
 
     def likeness(self, row: int) -> Floats:
         """From 0 to 1, how much each frame looks like this one."""
-        return np.interp(self.vectors @ self.vectors[row], LOOK_ALIKE, (0, 1))
+        return np.asarray(np.interp(self.vectors @ self.vectors[row], LOOK_ALIKE, (0, 1)))
 
     def _arrange(self) -> None:
         timeline, times_s = self._footage.timeline, self._times_s

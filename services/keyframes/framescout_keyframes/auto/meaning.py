@@ -43,7 +43,6 @@ def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str) -> 
 
 
 def over_time(subtitles: Subtitles, chances: Floats, times_s: Floats) -> Floats:
-    """Each cue's chance, put at the candidate nearest to its middle. Cues past the video's end have none."""
-    chances = chances * (subtitles.starts_s < times_s[-1] + times_s[0])
+    """Each cue's chance, put at the candidate nearest to its middle."""
     nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, (subtitles.starts_s + subtitles.ends_s) / 2)
     return np.bincount(nearest, chances, len(times_s)).astype(np.float64)

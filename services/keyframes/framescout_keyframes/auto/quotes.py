@@ -8,6 +8,7 @@ from framescout.arrays import Floats
 from framescout.words import words
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.alignment import Alignment, WordIndex
+from framescout_keyframes.auto.shifting import shifted
 
 # Evidence is in nats: a run of words has its score less what chance gives, and these on top.
 CHANCE_SCORE = 22.0
@@ -16,8 +17,7 @@ EVIDENCE_PER_NAT = 0.5
 MIN_EVIDENCE = -2.0
 MIN_COMPLETENESS = 0.45
 TIE_NATS = 1.5
-SHIFT_S = 6.0  # how soon after (or before) a line the thing that is asked about tends to come
-SHARE_AT_SHIFTED_QUOTE = 0.2
+SURE = 3.0  # from here on words count as quoted: they leave the picture's query, and settle the question
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,10 @@ class Quote:
     direction: wording.Direction
     evidence: float
 
+    @property
+    def is_sure(self) -> bool:
+        return self.evidence >= SURE
+
     def belief(self, times_s: Floats) -> Floats:
         """How likely the answer is at each time, summing to 1."""
         occurrences = self.alignment.occurrences
@@ -34,12 +38,8 @@ class Quote:
         for heard in occurrences:
             middle_s, width_s = (heard.start_s + heard.end_s) / 2, max((heard.end_s - heard.start_s) / 4, 0.5)
             window = _normalised(np.exp(-np.minimum(((times_s - middle_s) / width_s) ** 2 / 2, 100)))
-            away_s = times_s - heard.end_s if self.direction == "after" else heard.start_s - times_s
-            if self.direction != "at" and (away_s > 0).any():
-                beyond = _normalised(np.exp(-np.abs(away_s) / SHIFT_S) * (away_s > 0))
-                window = SHARE_AT_SHIFTED_QUOTE * window + (1 - SHARE_AT_SHIFTED_QUOTE) * beyond
             belief += window * np.exp((heard.score - occurrences[0].score) / TIE_NATS)
-        return _normalised(belief)
+        return shifted(_normalised(belief), times_s, self.direction)
 
 
 def find_quotes(question: str, index: WordIndex) -> list[Quote]:
@@ -59,6 +59,8 @@ def find_quotes(question: str, index: WordIndex) -> list[Quote]:
 
 def _quote(question: str, span: wording.Span, found: Alignment, bonus: float) -> Quote:
     evidence = EVIDENCE_PER_NAT * (found.occurrences[0].score + bonus - CHANCE_SCORE)
+    if wording.is_written(question, span):
+        evidence = min(evidence, 0)  # a speaker may well read a slide aloud
     return Quote(span, found, wording.direction(question, span), evidence)
 
 

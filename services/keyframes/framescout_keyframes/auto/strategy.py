@@ -1,5 +1,6 @@
 """`preset: auto` in the loop: which frames are worth embedding, and when to stop."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ ROUND_FRAMES = 16
 SAME_SHOT_S = 1.5
 SURE_MEANING, SURE_PICTURE = 3.5, 5.0
 GLANCES, GLANCE_SHARE, GLANCE_GAP_S = 8, 0.1, 3.0
-DETECTOR_GRIDS, DETECTOR_GRID_FRAMES = 12, 4
+DETECTOR_FRAMES, DETECTOR_GRID_FRAMES = 48, 4
 BLANK_WORTH, BLANK_REACH_S = 0.02, 15.0
 
 
@@ -44,11 +45,13 @@ class AutoStrategy:
         self._evidence = Evidence(
             times_s, reading, subtitles, self._gallery, options.text_weight, 0 * times_s
         )
-        self._rounds = 0
+        self._rounds = self._frames_detected = 0
 
         # When the words settle it, frames are only glanced at: to tell repeats apart, and to avoid blanks.
         sure_meaning = reading.meaning is not None and reading.meaning.evidence >= SURE_MEANING
-        settled = reading.is_quoted or sure_meaning
+        settled = (
+            sure_meaning or any(quote.is_sure for quote in reading.quotes)
+        ) and not reading.wants_several
         self._only_glances = not reading.scenes or (
             settled and not options.targets and options.text_weight is None
         )
@@ -66,6 +69,8 @@ class AutoStrategy:
     def reason_to_stop(self) -> StopReason | None:
         if len(self._sweep) and not self._rounds:
             return None
+        if not (self._reading.scenes or self._fusion.subtitle):
+            return "no_search"
         if self._only_glances or (self._rounds and self._fusion.picture_evidence >= SURE_PICTURE):
             return "decisive"
         return "covered" if not self._rounds and self._options.budget is None else None
@@ -86,28 +91,30 @@ class AutoStrategy:
         self._rounds += 1
 
     def select(self, scores: Scores, k: int) -> tuple[Scores, Indices]:
-        if self._options.targets or self._options.cues:
+        options = self._options
+        if (options.targets or options.cues) and options.budget != 0 and options.text_weight != 1:
             self._look_for_objects()
             scores = self.scores()
         return scores, self._choose(self._fusion.beliefs, k)
 
     def _look_for_objects(self) -> None:
         """Show the detector the most promising frames, a small grid at a time, until it has found all."""
-        detector, options = self._models.detector, self._options
-        objects = ObjectSearch(detector, self._footage, options.targets, options.cues)
-        count = DETECTOR_GRIDS * DETECTOR_GRID_FRAMES
+        options = self._options
+        objects = ObjectSearch(self._models.detector, self._footage, options.targets, options.cues)
+        count = min(DETECTOR_FRAMES, options.budget or DETECTOR_FRAMES)
         promising = self._choose(self._evidence.fuse(count).beliefs, count)
-        for first in range(0, len(promising), DETECTOR_GRID_FRAMES):
-            grid = promising[first : first + DETECTOR_GRID_FRAMES]
-            self._evidence.sightings[grid] = (
-                objects.score(self._gallery.candidate_frames[grid]) / detector.threshold
-            )
-            if objects.all_found:
-                return
+        sightings = np.zeros(len(self._evidence.times_s))
+        while self._frames_detected < len(promising) and not objects.all_found:
+            grid = promising[self._frames_detected :][:DETECTOR_GRID_FRAMES]
+            sightings[grid] = objects.score(self._gallery.candidate_frames[grid])
+            self._frames_detected += len(grid)
+        if objects.any_found:
+            self._evidence = replace(self._evidence, sightings=sightings)
 
     def explain(self) -> dict[str, Any]:
         return {
             "frames_reused": self._gallery.reused,
+            "frames_detected": self._frames_detected,
             "weights": {name: round(weight, 4) for name, weight in self._fusion.weights.items()},
             "matched_cue": self._reading.matched_cue,
             "visual_queries": list(self._reading.scenes),

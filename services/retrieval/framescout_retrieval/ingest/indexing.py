@@ -85,12 +85,10 @@ class Job:
                 embedded = self._embed(footage, found)[found.picture_of]
                 stretches = vectors.Stretches(found.frames, found.edges_s[:-1], found.edges_s[1:])
                 with self._resources.database.writing() as catalog:
+                    # First, so that a job that was called off leaves no window behind a hole.
+                    self._update(catalog, progress=0.99 * found.edges_s[-1] / video.duration_s)
                     vectors.put_frames(catalog, video.content_id, encoder.model_name, found.frames, embedded)
                     vectors.put_stretches(catalog, video.content_id, encoder.model_name, stretches)
-                    if current := self._video(catalog):
-                        videos.update(
-                            catalog, current, {"progress": 0.99 * found.edges_s[-1] / video.duration_s}
-                        )
 
     def _embed(self, footage: Footage, found: Scan) -> Vectors:
         """A vector for each picture, taking those that a question has stored already."""
@@ -128,9 +126,12 @@ class Job:
 
     def _report(self, **values: Any) -> None:
         with self._resources.database.writing() as catalog:
-            if not (video := self._video(catalog)):
-                raise _CalledOffError
-            videos.update(catalog, video, values)
+            self._update(catalog, **values)
+
+    def _update(self, catalog: sa.Connection, **values: Any) -> None:
+        if not (video := self._video(catalog)):
+            raise _CalledOffError
+        videos.update(catalog, video, values)
 
     def _video(self, catalog: sa.Connection) -> VideoRecord | None:
         return next(iter(videos.select(catalog, tables.videos.c.job_id == self._id)), None)

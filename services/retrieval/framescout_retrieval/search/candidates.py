@@ -33,7 +33,7 @@ class CandidateIndex:
     def search(
         self, query: Vectors, rows: int, videos: int, among: Collection[int] | None
     ) -> tuple[Indices, Indices, Vectors]:
-        """The slots, rows and scores of the best `rows`, and of more until they come from `videos` videos."""
+        """The slots, rows and scores of the best `rows`, and of the best of further videos up to `videos`."""
         slots = self._rows.keys() if among is None else self._rows.keys() & among
         if self._index is None or not slots:
             return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32)
@@ -43,13 +43,16 @@ class CandidateIndex:
             parameters = faiss.SearchParameters()
             parameters.sel = selector
         extended = np.append(query, np.float32(1))[None]
+        depth = rows
         while True:
-            scores, ids = self._index.search(extended, min(rows, self._index.ntotal), params=parameters)
+            scores, ids = self._index.search(extended, min(depth, self._index.ntotal), params=parameters)
             scores, ids = scores[ids >= 0], ids[ids >= 0]
             # One long video can fill the list by itself.
-            if len(np.unique(ids >> _ROW_BITS)) >= min(videos, len(slots)) or rows >= self._index.ntotal:
-                return ids >> _ROW_BITS, ids & ((1 << _ROW_BITS) - 1), scores
-            rows *= 4
+            firsts = np.unique(ids >> _ROW_BITS, return_index=True)[1]
+            if len(firsts) >= min(videos, len(slots)) or depth >= self._index.ntotal:
+                kept = np.union1d(np.arange(min(rows, len(ids))), np.sort(firsts)[:videos])
+                return ids[kept] >> _ROW_BITS, ids[kept] & ((1 << _ROW_BITS) - 1), scores[kept]
+            depth *= 4
 
     def _ids(self, slot: int) -> Indices:
         return (slot << _ROW_BITS) + np.arange(self._rows[slot], dtype=np.int64)

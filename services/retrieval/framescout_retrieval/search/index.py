@@ -90,10 +90,12 @@ class SearchIndex:
 
         track = videos.find_track(catalog, video.track_id)
         passages = vectors.find_passages(catalog, video.track_id or "", sentences.model_name, WITH_NEIGHBOURS)
-        speech = None if passages is None else (passages, sentences.reference().baseline(passages))
+        cues = [cue for cue in track.cues if cue.start_s < video.duration_s] if track else []
+        speech = None
+        if passages is not None and cues:
+            speech = passages[: len(cues)], sentences.reference().baseline(passages[: len(cues)])
 
         slot = self._slots[video.id] = next(self._fresh_slots)
-        cues = track.cues if track else []
         self._entries[slot] = Entry(
             video, stretches, frame_vectors.astype(np.float16), edges, baselines, cues
         )

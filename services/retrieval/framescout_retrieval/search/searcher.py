@@ -1,5 +1,6 @@
 """/search from request to reply."""
 
+import math
 import time
 
 import numpy as np
@@ -12,8 +13,9 @@ from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.moments import same_look
 from framescout_retrieval.search.reranking import Match, rerank_pictures, rerank_speech
 
-# Always this many, so that pages within it come from one ranking.
 CANDIDATES = 256
+RANKED_VIDEOS = 100  # ranked this many at a time, so that the pages within come from one ranking
+SPEAKING_VIDEOS = 32
 THUMBNAIL_SIDE = 480
 OTHER_MOMENTS = 4
 OTHER_MOMENT_SLACK = 1.0  # how far behind the best, in evidence, another moment may be
@@ -39,7 +41,7 @@ class Searcher:
 
     def _matches(self, request: SearchRequest) -> list[Match]:
         visual, sentences, index = self._resources.visual, self._resources.sentences, self._index
-        videos = request.offset + request.k
+        videos = RANKED_VIDEOS * math.ceil((request.offset + request.k) / RANKED_VIDEOS)
         wanted = max(CANDIDATES, 2 * videos), videos, request.filter
         matches = []
         if index.pictures:
@@ -49,7 +51,7 @@ class Searcher:
         if index.speech:
             query = sentences.embed_query(request.query)
             # Every video has a picture, so that index alone fills the page.
-            found = index.candidates(index.speech, query, wanted[0], min(videos, 32), request.filter)
+            found = index.candidates(index.speech, query, wanted[0], SPEAKING_VIDEOS, request.filter)
             matches += rerank_speech(found, request.query, sentences.reference())
         return matches
 
@@ -83,7 +85,7 @@ class Searcher:
             subtitle = " ".join(cue.text for cue in cues)
         return Moment(
             score=_score(match),
-            start_s=round(min(start_s, entry.video.duration_s), 3),
+            start_s=round(start_s, 3),
             end_s=round(min(end_s, entry.video.duration_s), 3),
             thumbnail_url=self._resources.links.frame(
                 entry.video.id, stretches.frames[stretch], THUMBNAIL_SIDE
