@@ -18,6 +18,7 @@ from rapidfuzz.distance import Levenshtein
 from framescout.media.audio import SAMPLE_RATE
 from framescout.models.speech import Transcriber
 from framescout.models.voice_activity import Samples
+from framescout.settings import Settings
 from framescout.subtitles.cues import Cue
 from framescout.subtitles.reading import read_subtitles
 
@@ -84,9 +85,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data_dir", type=Path)
     parser.add_argument("--models", nargs="+", default=MODELS)
-    parser.add_argument("--cache-dir", type=Path, default=Path.home() / ".cache" / "framescout")
     arguments = parser.parse_args()
-    arguments.cache_dir.mkdir(parents=True, exist_ok=True)
 
     film = film_clip(arguments.data_dir)
     recordings = {"Film": film, "English": synthesised(ENGLISH, "en-us"), "German": synthesised(GERMAN, "de")}
@@ -95,7 +94,7 @@ def main() -> None:
     print("| Model |", " | ".join(headings), "|")
     print("|---" * (len(recordings) + 1) + "|")
     for model_name in arguments.models:
-        transcriber = Transcriber(model_name, arguments.cache_dir, threads=1)
+        transcriber = Transcriber(model_name, Settings().model_dir, threads=1)
         # Loading is not to be timed.
         next(transcriber.transcribe(film.read, film.duration_s), None)
         cells = (measure(transcriber, recording) for recording in recordings.values())

@@ -1,5 +1,4 @@
 from itertools import pairwise
-from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
@@ -8,15 +7,14 @@ import pytest
 from benchmarks.speech import Recording, film_clip, synthesised, text_of, word_error_rate
 from framescout.media.audio import SAMPLE_RATE
 from framescout.models import speech, voice_activity
-from framescout.models.speech import DEFAULT_MODEL, Transcriber
+from framescout.models.speech import Transcriber
 from framescout.models.voice_activity import HANDOVER_S, LONGEST_UTTERANCE_S, WINDOW_S, find_utterances
+from framescout.settings import Settings
 
 
 @pytest.fixture(scope="module")
 def transcriber():
-    cache_dir = Path.home() / ".cache" / "framescout"
-    cache_dir.mkdir(parents=True, exist_ok=True)
-    return Transcriber(DEFAULT_MODEL, cache_dir, threads=1)
+    return Transcriber(Settings().speech_model, Settings().model_dir, threads=1)
 
 
 @pytest.fixture(scope="module")

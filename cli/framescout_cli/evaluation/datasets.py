@@ -7,9 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from framescout.errors import InvalidRequestError
+from framescout.schemas import Query
 from framescout.subtitles.reading import read_subtitles
 from framescout_cli.adding import sidecar, video_files
 from framescout_keyframes.equations import is_valid_search
@@ -45,18 +46,18 @@ class Question:
 
 
 class HaystackRow(BaseModel):
-    query: str
-    span: tuple[float, float]
+    query: Query
+    span: tuple[FiniteFloat, FiniteFloat]
     kind: str = "unnamed"
 
 
 class LongVideoBenchRow(BaseModel):
-    question: str
+    question: Query
     position: list[int]
     question_category: str
     video_path: str
     subtitle_path: str
-    starting_timestamp_for_subtitles: float
+    starting_timestamp_for_subtitles: FiniteFloat
 
 
 def read_questions(path: Path) -> list[Question]:
@@ -86,6 +87,8 @@ def _haystack(folder: Path) -> list[Question]:
         for number, line in lines
         if line.strip()
     ]
+    if not rows:
+        raise InvalidRequestError(f"{file} has no questions.")
     return [Question(recording, row.query, row.kind, partial(_in_span, row.span)) for row in rows]
 
 

@@ -5,6 +5,7 @@ import logging
 import multiprocessing
 import re
 import shutil
+import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
@@ -20,8 +21,18 @@ from framescout.errors import UnavailableError
 logger = logging.getLogger(__name__)
 
 
+_one_at_a_time = threading.RLock()
+
+
 @contextmanager
 def loading(model_name: str) -> Iterator[None]:
+    """For loading a model into this process. transformers changes torch's global state while it does."""
+    with _one_at_a_time, _as_outage(model_name):
+        yield
+
+
+@contextmanager
+def _as_outage(model_name: str) -> Iterator[None]:
     """Report a model that cannot be fetched or read as the outage that it is."""
     try:
         yield
@@ -43,7 +54,7 @@ def prepared(cache_dir: Path, model_name: str, recipe: str, build: Callable[[Pat
     folder = cache_dir / f"{stem}-{digest}-{recipe}"
     if folder.is_dir():
         return folder
-    with loading(model_name), FileLock(f"{folder}.lock"):
+    with _as_outage(model_name), FileLock(f"{folder}.lock"):
         if not folder.is_dir():
             logger.info("Preparing %s. This happens once and takes a minute or two.", model_name)
             draft = Path(f"{folder}.draft")

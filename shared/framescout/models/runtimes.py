@@ -58,7 +58,7 @@ class OnnxRunner:
         self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
         self._names = [entry.name for entry in self._session.get_inputs()]
         self._pool = ThreadPoolExecutor(settings.threads, thread_name_prefix=name.kind)
-        # About 200 tokens a run keep the activations in the core's own cache.
+        # About 200 tokens fill a core. Larger runs are no faster, and share out less evenly.
         self._rows_per_run = {TowerKind.FRAMES: 1, TowerKind.QUERIES: 4, TowerKind.SENTENCES: 8}[name.kind]
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:

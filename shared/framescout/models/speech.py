@@ -30,9 +30,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-# The smaller sizes cost a third or less, but garble real dialogue and mistake its language.
-DEFAULT_MODEL = "openai/whisper-small"
-
 # Two lines of 42 characters for seven seconds, the usual limits of a subtitle.
 _LONGEST_CUE_CHARACTERS = 84
 _LONGEST_CUE_S = 7.0

@@ -10,6 +10,8 @@ from framescout_keyframes.auto.quotes import Quote, find_quotes
 from framescout_keyframes.models import Models
 from framescout_keyframes.subtitles import Subtitles
 
+SURE_MEANING = 3.5
+
 
 @dataclass(frozen=True)
 class Reading:
@@ -23,6 +25,12 @@ class Reading:
     """Whether it asks for something besides a quotation that was found."""
     wants_summary: bool = False
     matched_cue: MatchedCue | None = None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether the subtitles alone say where the answer is."""
+        sure_meaning = self.meaning is not None and self.meaning.evidence >= SURE_MEANING
+        return (sure_meaning or any(quote.is_sure for quote in self.quotes)) and not self.wants_several
 
 
 def read_question(models: Models, subtitles: Subtitles | None, options: KeyframeRequest) -> Reading:

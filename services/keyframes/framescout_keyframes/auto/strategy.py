@@ -25,7 +25,7 @@ MAX_SWEEP = 1000
 REFINING_SHARE = 0.3  # of the sweep, spent afterwards near the best frames
 ROUND_FRAMES = 16
 SAME_SHOT_S = 1.5
-SURE_MEANING, SURE_PICTURE = 3.5, 5.0
+SURE_PICTURE = 5.0
 GLANCES, GLANCE_SHARE, GLANCE_GAP_S = 8, 0.1, 3.0
 DETECTOR_FRAMES, DETECTOR_GRID_FRAMES = 48, 4
 BLANK_WORTH, BLANK_REACH_S = 0.02, 15.0
@@ -36,29 +36,20 @@ class AutoStrategy:
         self, models: Models, footage: Footage, subtitles: Subtitles | None, options: KeyframeRequest
     ):
         duration_s = footage.video.duration_s
-        times_s = candidate_times(
-            duration_s, max(STEP_S, duration_s / MAX_CANDIDATES), max(4 * options.k, 64)
-        )
+        step_s = max(STEP_S, duration_s / MAX_CANDIDATES)
+        times_s = candidate_times(duration_s, step_s, at_least=max(4 * options.k, 64))
         self._models, self._footage, self._options = models, footage, options
         self._reading = reading = read_question(models, subtitles, options)
-        self._gallery = Gallery(footage, models.visual.reference(), times_s)
-        self._evidence = Evidence(
-            times_s, reading, subtitles, self._gallery, options.text_weight, 0 * times_s
-        )
+        self._gallery = gallery = Gallery(footage, models.visual.reference(), times_s)
+        self._evidence = Evidence(times_s, reading, subtitles, gallery, options.text_weight, 0 * times_s)
         self._rounds = self._frames_detected = 0
 
         # When the words settle it, frames are only glanced at: to tell repeats apart, and to avoid blanks.
-        sure_meaning = reading.meaning is not None and reading.meaning.evidence >= SURE_MEANING
-        settled = (
-            sure_meaning or any(quote.is_sure for quote in reading.quotes)
-        ) and not reading.wants_several
-        self._only_glances = not reading.scenes or (
-            settled and not options.targets and options.text_weight is None
-        )
+        must_look = options.targets or options.text_weight is not None
+        self._only_glances = not reading.scenes or (reading.is_settled and not must_look)
         self._sweep = self._glances() if self._only_glances else self._unswept()
-        self.default_budget = len(self._sweep) + (
-            0 if self._only_glances else int(REFINING_SHARE * len(self._sweep))
-        )
+        refining = 0 if self._only_glances else int(REFINING_SHARE * len(self._sweep))
+        self.default_budget = len(self._sweep) + refining
 
     def scores(self) -> Scores:
         self._fusion = fusion = self._evidence.fuse(self._options.k)
