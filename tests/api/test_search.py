@@ -44,6 +44,7 @@ def test_what_is_said_is_found_with_its_moment(stack, query, video_id, said_s):
 
 def test_the_thumbnail_shows_the_moment(stack):
     best = stack.client.search("a cat looks at the camera").results[0]
+    assert best.subtitle == "Somebody has been waiting for breakfast. She will not ask twice."
     shown = np.asarray(Image.open(io.BytesIO(stack.client.image(best.thumbnail_url))).resize((8, 8)), float)
     assert np.abs(shown - np.asarray(picture("chelsea.png").resize((8, 8)))).mean() < 15
 

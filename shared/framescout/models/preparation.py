@@ -56,7 +56,7 @@ def prepared(cache_dir: Path, model_name: str, recipe: str, build: Callable[[Pat
         return folder
     with _as_outage(model_name), FileLock(f"{folder}.lock"):
         if not folder.is_dir():
-            logger.info("Preparing %s. This happens once and takes a minute or two.", model_name)
+            logger.info("Preparing %s (%s). This happens once, and takes about a minute.", model_name, recipe)
             draft = Path(f"{folder}.draft")
             shutil.rmtree(draft, ignore_errors=True)
             draft.mkdir()

@@ -74,7 +74,7 @@ class Searcher:
         if match.matched == "picture":
             stretch = match.row
             first, last = same_look(entry.frame_vectors, entry.moment_edges, stretch)
-            start_s, end_s = float(stretches.starts_s[first]), float(stretches.ends_s[last])
+            start_s, end_s = np.round([stretches.starts_s[first], stretches.ends_s[last]], 3).tolist()
             subtitle = words_between(entry.cues, start_s, end_s)
         else:
             cues = passage(entry.cues, match.row)
@@ -85,7 +85,7 @@ class Searcher:
             subtitle = " ".join(cue.text for cue in cues)
         return Moment(
             score=_score(match),
-            start_s=round(start_s, 3),
+            start_s=start_s,
             end_s=round(min(end_s, entry.video.duration_s), 3),
             thumbnail_url=self._resources.links.frame(
                 entry.video.id, stretches.frames[stretch], THUMBNAIL_SIDE
