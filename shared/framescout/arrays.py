@@ -15,3 +15,13 @@ def unit(vectors: NDArray[np.floating]) -> Vectors:
     lengths: Vectors = np.linalg.norm(rows, axis=-1, keepdims=True)
     rows /= np.maximum(lengths, 1e-12)
     return rows
+
+
+def nearest(ascending: Floats, values: Floats) -> Indices:
+    """For each value, the position of the closest one in `ascending`."""
+    return np.searchsorted((ascending[1:] + ascending[:-1]) / 2, values)
+
+
+def summing_to_one(weights: Floats) -> Floats:
+    """All zeros stay zeros."""
+    return weights / max(float(weights.sum()), 1e-300)

@@ -44,7 +44,7 @@ def test_pictures_are_upright(tmp_path, turns, mirrored):
     )
     upright = np.rot90(QUARTERS, turns)[:, :: -1 if mirrored else 1]
     found = probe(opener(path))
-    assert (found.height, found.width, 3) == upright.shape
+    assert (found.timeline.height, found.timeline.width, 3) == upright.shape
     assert np.abs(first_picture(path) - upright).mean() < 4
     assert first_picture(path, (30, 20)).shape == (20, 30, 3)
 

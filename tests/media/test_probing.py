@@ -45,7 +45,12 @@ def refusal(path):
 )
 def test_the_type_comes_from_the_bytes_and_not_the_name(tmp_path, name, codec, media_type):
     found = probe(opener(write_clip(tmp_path / name, 10, codec=codec, options={}).rename(tmp_path / "a.txt")))
-    assert (found.media_type, found.width, found.height, found.has_audio) == (media_type, 160, 96, False)
+    assert (found.media_type, found.timeline.width, found.timeline.height, found.has_audio) == (
+        media_type,
+        160,
+        96,
+        False,
+    )
 
 
 @pytest.mark.parametrize(

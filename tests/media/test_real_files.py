@@ -50,7 +50,7 @@ def test_every_video_shows_what_ffmpeg_shows(videos, subtests):
             found = probe(opener(path))
             timeline = found.timeline
             times_s, size, expected = shown_by_ffmpeg(path)
-            assert (found.width, found.height) == size
+            assert (found.timeline.width, found.timeline.height) == size
             assert not any("cut short" in notice for notice in found.notices)
             assert timeline.frame_count == len(times_s) or timeline.duration_s > COMPARED_S
             assert timeline.times_s[: len(times_s)] == pytest.approx(times_s, abs=1e-3)

@@ -23,9 +23,6 @@ _LENGTH_TOLERANCE_S = 0.5
 @dataclass(frozen=True)
 class Probe:
     timeline: Timeline
-    width: int
-    """With `height`, the upright display size."""
-    height: int
     has_audio: bool
     media_type: str
     """The MIME type to serve the file with."""
@@ -55,8 +52,6 @@ def probe(opener: Opener, language: str | None = None) -> Probe:
         cues = subtitles.cues(timeline)
         return Probe(
             timeline=timeline,
-            width=timeline.width,
-            height=timeline.height,
             has_audio=audio_stream(container) is not None,
             media_type=formats.media_type(container.demuxer, container.head),
             cues=cues,

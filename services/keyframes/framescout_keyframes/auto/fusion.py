@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import expit, logsumexp, softmax
 
-from framescout.arrays import Floats
+from framescout.arrays import Floats, summing_to_one
 from framescout_keyframes.auto.beliefs import Anywhere, Belief, InPicture, InTime
 from framescout_keyframes.auto.gallery import Gallery
 from framescout_keyframes.auto.meaning import over_time
@@ -116,13 +116,11 @@ def _softmax(evidence: dict[str, float], total: float) -> dict[str, float]:
 
 def _shares(evidence: list[float]) -> Floats:
     """Several quotations or scenes are all wanted, so each that is likely gets about the same."""
-    likely: Floats = expit(np.array(evidence) - 1)
-    return likely / max(float(likely.sum()), 1e-300)
+    return summing_to_one(expit(np.array(evidence) - 1))
 
 
 def _decided_by_picture(chances: Floats, gallery: Gallery, standings: list[Floats]) -> Floats:
     if not standings:
         return chances
     standing = standings[0][gallery.row_of]
-    tilted: Floats = chances * np.exp((standing - standing.max()) / DECIDING_TEMPERATURE)
-    return tilted / max(float(tilted.sum()), 1e-300)
+    return summing_to_one(chances * np.exp((standing - standing.max()) / DECIDING_TEMPERATURE))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from framescout.arrays import Floats, Indices, Mask, Vectors
+from framescout.arrays import Floats, Indices, Mask, Vectors, nearest
 from framescout.footage import Footage
 from framescout.models.reference import Reference
 
@@ -46,7 +46,7 @@ class Gallery:
         self._baseline = self._reference.baseline(self.vectors)
 
         self.candidate_frames = timeline.frames_at(times_s)
-        self.row_of: Indices = np.searchsorted((self.times_s[1:] + self.times_s[:-1]) / 2, times_s)
+        self.row_of: Indices = nearest(self.times_s, times_s)
         self.gap_s: Floats = np.full(len(times_s), np.inf)
         if not len(self):
             return
@@ -54,6 +54,6 @@ class Gallery:
         stretch = np.searchsorted(self._stretches.ends_s, times_s[self.indexed], side="right")
         self.row_of[self.indexed] = np.searchsorted(self.frames, self._stretches.frames[stretch])
         # A candidate that has an examined frame in its slice of time is that frame.
-        own = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, self.times_s)
+        own = nearest(times_s, self.times_s)
         self.candidate_frames[own], self.row_of[own] = self.frames, np.arange(len(self))
         self.gap_s = np.abs(timeline.times_s[self.candidate_frames] - self.times_s[self.row_of])

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.special import softmax
 
-from framescout.arrays import Floats
+from framescout.arrays import Floats, nearest
 from framescout.models.encoders import SentenceEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS
 from framescout_keyframes.equations import z_score
@@ -44,5 +44,5 @@ def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str) -> 
 
 def over_time(subtitles: Subtitles, chances: Floats, times_s: Floats) -> Floats:
     """Each cue's chance, put at the candidate nearest to its middle."""
-    nearest = np.searchsorted((times_s[1:] + times_s[:-1]) / 2, (subtitles.starts_s + subtitles.ends_s) / 2)
-    return np.bincount(nearest, chances, len(times_s)).astype(np.float64)
+    candidates = nearest(times_s, (subtitles.starts_s + subtitles.ends_s) / 2)
+    return np.bincount(candidates, chances, len(times_s)).astype(np.float64)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framescout.arrays import Floats
+from framescout.arrays import Floats, summing_to_one
 from framescout.words import words
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.alignment import Alignment, WordIndex
@@ -37,9 +37,9 @@ class Quote:
         belief = np.zeros(len(times_s))
         for heard in occurrences:
             middle_s, width_s = (heard.start_s + heard.end_s) / 2, max((heard.end_s - heard.start_s) / 4, 0.5)
-            window = _normalised(np.exp(-np.minimum(((times_s - middle_s) / width_s) ** 2 / 2, 100)))
+            window = summing_to_one(np.exp(-np.minimum(((times_s - middle_s) / width_s) ** 2 / 2, 100)))
             belief += window * np.exp((heard.score - occurrences[0].score) / TIE_NATS)
-        return shifted(_normalised(belief), times_s, self.direction)
+        return shifted(summing_to_one(belief), times_s, self.direction)
 
 
 def find_quotes(question: str, index: WordIndex) -> list[Quote]:
@@ -62,7 +62,3 @@ def _quote(question: str, span: wording.Span, found: Alignment, bonus: float) ->
     if wording.is_written(question, span):
         evidence = min(evidence, 0)  # a speaker may well read a slide aloud
     return Quote(span, found, wording.direction(question, span), evidence)
-
-
-def _normalised(weights: Floats) -> Floats:
-    return weights / max(float(weights.sum()), 1e-300)

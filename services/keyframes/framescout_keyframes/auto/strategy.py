@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.ndimage import maximum_filter1d
 
-from framescout.arrays import Floats, Indices
+from framescout.arrays import Floats, Indices, nearest
 from framescout.footage import Footage
 from framescout.schemas import KeyframeRequest, StopReason
 from framescout_keyframes.auto.beliefs import Belief, choose
@@ -137,9 +137,9 @@ class AutoStrategy:
         """Each candidate's frame, or a keyframe if there is one close by, which needs no others decoded."""
         timeline, frames = self._footage.timeline, self._gallery.candidate_frames[candidates]
         keys_s, wanted_s = timeline.times_s[timeline.keyframes], timeline.times_s[frames]
-        nearest = np.searchsorted((keys_s[1:] + keys_s[:-1]) / 2, wanted_s)
+        key = nearest(keys_s, wanted_s)
         slack_s = 0 if self._only_glances or self._rounds else min(SAME_SHOT_S, timeline.duration_s / 128)
-        return np.where(np.abs(keys_s[nearest] - wanted_s) <= slack_s, timeline.keyframes[nearest], frames)
+        return np.where(np.abs(keys_s[key] - wanted_s) <= slack_s, timeline.keyframes[key], frames)
 
     def _choose(self, beliefs: list[Belief], k: int) -> Indices:
         return choose(beliefs, self._evidence.times_s, self._gallery.candidate_frames, self._worth(), k)
