@@ -8,7 +8,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError, UnauthorizedError, UnavailableError
-from framescout.schemas import Video
+from framescout.schemas.videos import Video
 from framescout.subtitles.sidecars import find_sidecar
 from framescout_cli.terminal import err, warn
 

@@ -11,7 +11,7 @@ from typer import Argument, Option
 
 from framescout import Client, FramescoutError
 from framescout.errors import InvalidRequestError
-from framescout.schemas import Preset
+from framescout.schemas.keyframes import Preset
 from framescout_cli.adding import add_all, sidecar, video_files
 from framescout_cli.evaluation.commands import app as evaluation_app
 from framescout_cli.options import AsJson, Language, Sidecars, Subtitles, Url

@@ -17,7 +17,7 @@ from framescout_gateway.upstream import Upstream
 
 
 def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> FastAPI:
-    database, storage = Database(settings.data_dir), Storage(settings)
+    database, storage = Database(settings), Storage(settings)
     services = (retrieval, keyframes)
 
     @asynccontextmanager
@@ -60,6 +60,9 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
     app.add_route("/videos", retrieval.forward, ["GET", "POST"])
     app.add_route("/videos/{video_id}", retrieval.forward, ["GET", "PATCH", "DELETE"])
     app.add_route("/search", retrieval.forward, ["POST"])
+    app.add_route("/vectors", retrieval.forward, ["POST"])
+    app.add_route("/train", retrieval.forward, ["GET", "POST", "DELETE"])
+    app.add_route("/ask", keyframes.forward, ["POST"])
     app.add_route("/keyframes", keyframes.forward, ["POST"])
     app.add_route("/videos/{video_id}/frames/{frame_index}.jpg", keyframes.forward, ["GET"])
     return app

@@ -19,7 +19,9 @@ from framescout.errors import (
     error_from_problem,
 )
 from framescout.hosts import is_loopback
-from framescout.schemas import KeyframeResponse, Preset, SearchResponse, Signal, Status, Video, VideoPage
+from framescout.schemas.keyframes import KeyframeResponse, Preset, Signal
+from framescout.schemas.search import SearchResponse
+from framescout.schemas.videos import Status, Video, VideoPage
 
 DEFAULT_URL = "http://127.0.0.1:8000"
 _POLL_S = 0.2

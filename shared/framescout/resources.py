@@ -1,5 +1,7 @@
 """What a process holds once, however many services run in it."""
 
+import functools
+
 from threadpoolctl import threadpool_limits
 
 from framescout.cache import Cache
@@ -7,7 +9,10 @@ from framescout.catalog.database import Database
 from framescout.media.pool import DecoderPool
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.models.speech import Transcriber
+from framescout.models.vlm import open_vlm
+from framescout.objects import Objects
 from framescout.settings import Settings
+from framescout.shared_cache import SharedCache
 from framescout.storage import Storage
 from framescout.web.links import Links
 
@@ -19,14 +24,20 @@ class Resources:
         # NumPy's products are small here, and its idle threads would spin on the models' cores.
         threadpool_limits(1, user_api="blas")
         self.settings = settings
-        self.database = Database(settings.data_dir)
+        self.database = Database(settings)
         self.storage = Storage(settings)
+        self.objects = Objects(settings)
         self.links = Links(settings)
         self.cache = Cache(CACHE_BYTES)
+        self.shared_cache = SharedCache()
         # Two to spare, so that an upload or a picture does not wait behind indexing.
         self.decoders = DecoderPool(ingest_slots(settings) + 2, settings.decode_deadline_s)
-        self.visual = VisualEncoder(settings.visual_model, settings)
-        self.sentences = SentenceEncoder(settings.subtitle_model, settings)
+        # By name, because search keeps the old models until the library is indexed with the new ones.
+        self.visual_named = functools.cache(lambda name: VisualEncoder(name, settings))
+        self.sentences_named = functools.cache(lambda name: SentenceEncoder(name, settings))
+        self.visual = self.visual_named(settings.visual_model)
+        self.sentences = self.sentences_named(settings.subtitle_model)
+        self.vlm = open_vlm(settings)
         self.transcriber = None
         if settings.speech_model != "off":
             self.transcriber = Transcriber(settings.speech_model, settings.model_dir, settings.threads)

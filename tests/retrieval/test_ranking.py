@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from framescout.arrays import unit
-from framescout.schemas import SearchRequest
+from framescout.schemas.search import SearchRequest
 from framescout_retrieval.search.candidates import CandidateIndex
 from framescout_retrieval.search.filters import passes
 from framescout_retrieval.search.moments import moment_edges, same_look

@@ -9,20 +9,21 @@ from framescout.cache import Cache
 from framescout.catalog.database import Database
 from framescout.catalog.tables import schema
 from framescout.errors import ConflictError
+from framescout.settings import Settings
 
 
 def test_the_migrations_build_the_schema_that_the_code_uses(tmp_path):
     for _ in range(2):
-        with closing(Database(tmp_path)) as database, database.reading() as catalog:
+        with closing(Database(Settings(data_dir=tmp_path))) as database, database.reading() as catalog:
             assert compare_metadata(MigrationContext.configure(catalog), schema) == []
 
 
 def test_a_catalog_from_a_newer_release_is_refused(tmp_path):
-    Database(tmp_path).close()
+    Database(Settings(data_dir=tmp_path)).close()
     with closing(sqlite3.connect(tmp_path / "catalog.sqlite")) as catalog, catalog:
         catalog.execute("UPDATE alembic_version SET version_num = '9999'")
     with pytest.raises(ConflictError, match="newer Framescout"):
-        Database(tmp_path)
+        Database(Settings(data_dir=tmp_path))
 
 
 def test_the_cache_keeps_what_was_used_last_within_its_size():

@@ -9,7 +9,7 @@ from rich.progress import track
 from typer import Argument, Option
 
 from framescout import Client
-from framescout.schemas import Preset
+from framescout.schemas.keyframes import Preset
 from framescout_cli.options import AsJson, Url
 from framescout_cli.terminal import err, print_table
 

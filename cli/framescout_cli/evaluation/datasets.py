@@ -10,7 +10,7 @@ from typing import TypeVar
 from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
 
 from framescout.errors import InvalidRequestError
-from framescout.schemas import Query
+from framescout.schemas.common import Query
 from framescout.subtitles.reading import read_subtitles
 from framescout_cli.adding import sidecar, video_files
 from framescout_keyframes.equations import is_valid_search

@@ -13,7 +13,7 @@ from framescout.catalog.records import VideoRecord
 from framescout.errors import InvalidRequestError
 from framescout.footage import Footage
 from framescout.resources import Resources
-from framescout.schemas import KeyframeRequest, KeyframeResponse
+from framescout.schemas.keyframes import KeyframeRequest, KeyframeResponse
 from framescout.web.apps import new_app
 from framescout.web.bodies import Body, documented, read_body
 from framescout_keyframes.finder import Finder

@@ -8,14 +8,8 @@ from framescout.catalog.records import VideoRecord
 from framescout.footage import Footage
 from framescout.passages import words_between
 from framescout.resources import Resources
-from framescout.schemas import (
-    Curves,
-    Keyframe,
-    KeyframeRequest,
-    KeyframeResponse,
-    KeyframeStats,
-    SubtitleOrigin,
-)
+from framescout.schemas.common import SubtitleOrigin
+from framescout.schemas.keyframes import Curves, Keyframe, KeyframeRequest, KeyframeResponse, KeyframeStats
 from framescout_keyframes.auto.strategy import AutoStrategy
 from framescout_keyframes.equations import even_sample
 from framescout_keyframes.loop import Outcome, Strategy, search

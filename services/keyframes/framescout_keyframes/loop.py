@@ -6,7 +6,7 @@ from typing import Any, Protocol
 import numpy as np
 
 from framescout.arrays import Floats, Indices
-from framescout.schemas import StopReason
+from framescout.schemas.keyframes import StopReason
 
 
 @dataclass(frozen=True)

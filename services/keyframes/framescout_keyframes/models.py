@@ -1,7 +1,6 @@
 """The models that questions use. Each loads when a question first needs it."""
 
 from framescout.models.encoders import SentenceEncoder
-from framescout.models.vlm import EndpointVlm, LocalVlm, VisionLanguageModel
 from framescout.resources import Resources
 from framescout_keyframes.detection import Detector, OwlVitDetector, YoloWorldDetector
 
@@ -14,7 +13,4 @@ class Models:
         self.detector: Detector = OwlVitDetector(settings.detector_model)
         if settings.yolo_weights:
             self.detector = YoloWorldDetector(settings.yolo_weights, settings.yolo_text_model)
-        self.vlm: VisionLanguageModel = LocalVlm(settings.vlm_model)
-        if settings.vlm_url:
-            key = settings.vlm_api_key.get_secret_value() if settings.vlm_api_key else None
-            self.vlm = EndpointVlm(settings.vlm_url, settings.vlm_model, key, settings.vlm_timeout_s)
+        self.vlm = resources.vlm

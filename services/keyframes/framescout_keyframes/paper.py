@@ -7,7 +7,7 @@ import numpy as np
 
 from framescout.arrays import Floats, Indices
 from framescout.footage import Footage
-from framescout.schemas import KeyframeRequest, StopReason
+from framescout.schemas.keyframes import KeyframeRequest, StopReason
 from framescout_keyframes import equations
 from framescout_keyframes.grounding import Grounding, name_objects
 from framescout_keyframes.loop import Scores, candidate_times

@@ -11,7 +11,7 @@ from framescout.catalog.records import Track
 from framescout.models.encoders import SentenceEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_texts, passage_vectors
 from framescout.resources import Resources
-from framescout.schemas import MatchedCue
+from framescout.schemas.keyframes import MatchedCue
 from framescout_keyframes.auto.alignment import WordIndex
 from framescout_keyframes.auto.keywords import KeywordIndex
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from framescout.arrays import Indices
 from framescout.media.timeline import Timeline
-from framescout.schemas import StopReason
+from framescout.schemas.keyframes import StopReason
 from framescout_keyframes.loop import Scores, candidate_times
 
 

@@ -10,10 +10,12 @@ from fastapi import FastAPI, Query, Request
 from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
-from framescout import intake, schemas
+from framescout import intake
 from framescout.errors import InvalidRequestError
 from framescout.resources import Resources
-from framescout.schemas import SearchRequest, SearchResponse, Status, Video, VideoPage
+from framescout.schemas import common
+from framescout.schemas.search import SearchRequest, SearchResponse
+from framescout.schemas.videos import Status, Video, VideoPage
 from framescout.web.apps import new_app
 from framescout.web.bodies import Body, documented, read_body
 from framescout_retrieval.ingest.jobs import Jobs
@@ -23,18 +25,18 @@ from framescout_retrieval.search.searcher import Searcher
 logger = logging.getLogger(__name__)
 
 
-class NewVideo(schemas.Request):
+class NewVideo(common.Request):
     source: str | None = Field(None, max_length=4096)
-    id: schemas.VideoId | None = None
-    language: schemas.Language | None = None
-    metadata: schemas.Metadata | None = None
+    id: common.VideoId | None = None
+    language: common.Language | None = None
+    metadata: common.Metadata | None = None
     index: bool = True
     sidecars: bool = True
 
 
-class VideoChange(schemas.Request):
-    metadata: schemas.Metadata | None = None
-    language: schemas.Language | None = None
+class VideoChange(common.Request):
+    metadata: common.Metadata | None = None
+    language: common.Language | None = None
     index: bool = False
 
 

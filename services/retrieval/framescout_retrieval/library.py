@@ -15,7 +15,8 @@ from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import ConflictError
 from framescout.intake import Arrival, attach_cues, claim_upload, register, remove_loose_uploads
 from framescout.resources import Resources
-from framescout.schemas import Metadata, Status, VideoPage
+from framescout.schemas.common import Metadata
+from framescout.schemas.videos import Status, VideoPage
 from framescout.subtitles.cues import Cue
 from framescout_retrieval.ingest.jobs import Jobs
 

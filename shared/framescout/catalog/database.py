@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
-from pathlib import Path
 from typing import Any
 
 import sqlalchemy as sa
@@ -14,10 +13,12 @@ from sqlalchemy.dialects.sqlite import insert
 
 from framescout.catalog.tables import library
 from framescout.errors import ConflictError, NotFoundError
+from framescout.settings import Settings
 
 
 class Database:
-    def __init__(self, data_dir: Path) -> None:
+    def __init__(self, settings: Settings) -> None:
+        data_dir = settings.data_dir
         data_dir.mkdir(parents=True, exist_ok=True)
         url = sa.URL.create("sqlite", database=str(data_dir / "catalog.sqlite"))
         self._engine = sa.create_engine(url, connect_args={"timeout": 60}, max_overflow=-1)

@@ -7,7 +7,8 @@ from typing import Self
 
 from pydantic import JsonValue
 
-from framescout.schemas import Status, SubtitleOrigin
+from framescout.schemas.common import SubtitleOrigin
+from framescout.schemas.videos import Status
 from framescout.subtitles.cues import Cue
 
 

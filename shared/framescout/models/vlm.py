@@ -15,6 +15,7 @@ from framescout.errors import UnavailableError
 from framescout.lazy import Lazy
 from framescout.models.devices import has_cuda
 from framescout.models.preparation import loading
+from framescout.settings import Settings
 
 _REMEDIES = {
     401: "Check the API key.",
@@ -115,6 +116,13 @@ class EndpointVlm:
 
     def _unavailable(self, cause: str) -> UnavailableError:
         return UnavailableError(f"The endpoint of the vision-language model {self._model} {cause}")
+
+
+def open_vlm(settings: Settings) -> VisionLanguageModel:
+    if not settings.vlm_url:
+        return LocalVlm(settings.vlm_model)
+    key = settings.vlm_api_key.get_secret_value() if settings.vlm_api_key else None
+    return EndpointVlm(settings.vlm_url, settings.vlm_model, key, settings.vlm_timeout_s)
 
 
 def _without_control_tokens(text: str, tokens: Sequence[str]) -> str:

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from framescout.catalog.records import VideoRecord
-from framescout.schemas import Video
+from framescout.schemas.videos import Video
 from framescout.settings import Settings
 
 _DAY_S = 24 * 3600

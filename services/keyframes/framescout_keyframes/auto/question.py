@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from framescout.arrays import Vectors
-from framescout.schemas import KeyframeRequest, MatchedCue, Signal
+from framescout.schemas.keyframes import KeyframeRequest, MatchedCue, Signal
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.meaning import Meaning, match_meaning
 from framescout_keyframes.auto.quotes import Quote, find_quotes

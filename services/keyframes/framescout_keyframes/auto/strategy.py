@@ -8,7 +8,7 @@ from scipy.ndimage import maximum_filter1d
 
 from framescout.arrays import Floats, Indices, nearest
 from framescout.footage import Footage
-from framescout.schemas import KeyframeRequest, StopReason
+from framescout.schemas.keyframes import KeyframeRequest, StopReason
 from framescout_keyframes.auto.beliefs import Belief, choose
 from framescout_keyframes.auto.fusion import Evidence
 from framescout_keyframes.auto.gallery import Gallery

@@ -6,7 +6,7 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from framescout.schemas import Filter, Range, Scalar
+from framescout.schemas.search import Filter, Range, Scalar
 
 _BOUNDS: dict[str, Callable[[Any, Any], bool]] = {
     "gt": operator.gt,

@@ -13,7 +13,7 @@ from framescout.catalog import tables, vectors, videos
 from framescout.catalog.records import VideoRecord
 from framescout.passages import WITH_NEIGHBOURS
 from framescout.resources import Resources
-from framescout.schemas import Filter
+from framescout.schemas.search import Filter
 from framescout.subtitles.cues import Cue
 from framescout_retrieval.search.candidates import CandidateIndex
 from framescout_retrieval.search.filters import passes

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from framescout.passages import passage, words_between
 from framescout.resources import Resources
-from framescout.schemas import Moment, SearchRequest, SearchResponse, SearchResult, SearchStats
+from framescout.schemas.search import Moment, SearchRequest, SearchResponse, SearchResult, SearchStats
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.moments import same_look
 from framescout_retrieval.search.reranking import Match, rerank_pictures, rerank_speech
@@ -44,6 +44,7 @@ class Searcher:
         videos = RANKED_VIDEOS * math.ceil((request.offset + request.k) / RANKED_VIDEOS)
         wanted = max(CANDIDATES, 2 * videos), videos, request.filter
         matches = []
+        assert request.query
         if index.pictures:
             query = visual.embed_query(request.query)
             if found := index.candidates(index.pictures, query, *wanted):

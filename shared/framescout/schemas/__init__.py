@@ -1,0 +1,1 @@
+"""The bodies of requests and replies. Times are seconds from the first frame that a player shows."""
