@@ -62,8 +62,8 @@ def serve(part: str, port: int | None, *, samples: bool, **overrides: Any) -> No
 def _create_app(part: str, settings: Settings, stack: ExitStack) -> FastAPI:
     if part == "gateway":
         services = (
-            Upstream("retrieval", settings.retrieval_url),
-            Upstream("keyframes", settings.keyframes_url),
+            Upstream("retrieval", settings.retrieval_url[0]),
+            Upstream("keyframes", settings.keyframes_url[0]),
         )
         return create_gateway(settings, *services)
 
