@@ -5,11 +5,11 @@ FRAMESCOUT_DATA_DIR ?= framescout-data
 DATA ?= $(FRAMESCOUT_TEST_DATA)
 BIN := .venv/bin
 
-.PHONY: install run test test-yolo check bench
+.PHONY: install run test test-e2e test-stack test-cuda-install test-yolo check bench soak
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml hatch_build.py constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Needs Python 3.11 or later: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
@@ -18,11 +18,27 @@ install: .venv/installed
 run: install
 	$(BIN)/framescout serve --samples --data-dir "$(FRAMESCOUT_DATA_DIR)" --port $(PORT)
 
+# Secrets for docker-compose.yml. Never made twice, because PostgreSQL keeps its first password.
+.env:
+	umask 077 && for name in FRAMESCOUT_API_KEY POSTGRES_PASSWORD REDIS_PASSWORD S3_SECRET_KEY; do \
+		echo "$$name=$$(od -An -N24 -tx1 /dev/urandom | tr -dc 0-9a-f)"; \
+	done > $@
+
 test: install
 	$(BIN)/pytest
 
+# These two need programs that .ci/run installs: Chromium for the first, the real back ends for the second.
+test-e2e: install
+	$(BIN)/pytest tests/e2e
+
+test-stack: install
+	$(BIN)/pytest tests/stack
+
+test-cuda-install: install
+	$(BIN)/pytest tests/stack/test_images.py -m cuda_install
+
 # In an environment of its own, so that ultralytics, which is under the AGPL, stays out of the main one.
-.venv-yolo/installed: pyproject.toml constraints.txt
+.venv-yolo/installed: pyproject.toml hatch_build.py constraints.txt
 	$(PYTHON) -m venv .venv-yolo
 	grep -v '^torch==' constraints.txt > .venv-yolo/constraints.txt
 	.venv-yolo/bin/pip install --quiet --constraint .venv-yolo/constraints.txt --editable '.[dev,yolo]' \
@@ -44,3 +60,7 @@ bench: install
 	$(BIN)/python -m benchmarks.ingest "$(DATA)"
 	$(BIN)/python -m benchmarks.search "$(DATA)"
 	$(if $(HAYSTACKS),$(BIN)/python -m benchmarks.keyframes $(HAYSTACKS))
+
+soak: install
+	$(BIN)/python -m benchmarks.kills
+	$(BIN)/python -m benchmarks.soak
