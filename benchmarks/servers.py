@@ -6,12 +6,22 @@ import signal
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Self
 
 import httpx
+from prometheus_client.parser import text_string_to_metric_families
 
 START_LIMIT_S = 60
+
+
+def wait_until(condition: Callable[[], object], limit_s: float = 120) -> None:
+    deadline = time.monotonic() + limit_s
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {limit_s} s in vain.")
+        time.sleep(0.05)
 
 
 class Server:
@@ -20,6 +30,7 @@ class Server:
     def __init__(self, data_dir: Path, part: str = "all", *arguments: str, **settings: object) -> None:
         data_dir.mkdir(parents=True, exist_ok=True)
         self.data_dir = data_dir
+        self._headers = {"Authorization": f"Bearer {settings['api_key']}"} if "api_key" in settings else {}
         self._log = data_dir / f"{part}.log"
         kept = {
             n: v for n, v in os.environ.items() if not n.startswith("FRAMESCOUT_") or n.endswith("MODEL_DIR")
@@ -31,7 +42,7 @@ class Server:
                 [*command, "--port", "0", *arguments], stdout=log, stderr=subprocess.STDOUT, env=environment
             )
         try:
-            self.url = self.wait_for_log(r"Serving [^\n]* at (http://\S+)\n", START_LIMIT_S)[1]
+            self.url = self.wait_for_log(r"Serving [^\n]* at (http://\S+:\d+)\D", START_LIMIT_S)[1]
             httpx.get(f"{self.url}/healthz", timeout=START_LIMIT_S).raise_for_status()
         except BaseException:
             self.stop()
@@ -55,9 +66,18 @@ class Server:
             time.sleep(0.05)
         return found
 
-    def count(self, metric: str) -> float:
-        found = re.search(rf"^framescout_{metric}_total (\S+)", httpx.get(f"{self.url}/metrics").text, re.M)
-        return float(found[1]) if found else 0.0
+    def count(self, counter: str, **labels: str) -> float:
+        return self.metric(f"{counter}_total", **labels)
+
+    def metric(self, name: str, **labels: str) -> float:
+        """The sum of the samples of `framescout_<name>` that have these labels."""
+        reply = httpx.get(f"{self.url}/metrics", headers=self._headers, timeout=START_LIMIT_S)
+        return sum(
+            sample.value
+            for family in text_string_to_metric_families(reply.raise_for_status().text)
+            for sample in family.samples
+            if sample.name == f"framescout_{name}" and labels.items() <= sample.labels.items()
+        )
 
     def stop(self, how: signal.Signals = signal.SIGTERM) -> None:
         self.process.send_signal(how)

@@ -1,14 +1,15 @@
 """A service as the gateway reaches it: over the network, or in the same process."""
 
-from collections.abc import AsyncIterator
 from typing import Any, Self
 
 import httpx
 from fastapi import FastAPI, Request, Response
 
+from framescout.calls import request_id_header
 from framescout.errors import UnavailableError
+from framescout.web.guard import is_upload
 
-_REQUEST_HEADERS = ("authorization", "content-type", "content-length")
+_REQUEST_HEADERS = (b"authorization", b"content-type", b"content-length")
 _REPLY_HEADERS = ("content-type", "location", "retry-after", "allow", "cache-control")
 
 
@@ -31,8 +32,9 @@ class Upstream:
     async def forward(self, request: Request) -> Response:
         """Uploads stream through. Replies are JSON or one picture, so they are read whole."""
         target = httpx.URL(raw_path=request.scope["raw_path"]).copy_with(query=request.scope["query_string"])
-        body: AsyncIterator[bytes] | None = None if request.method == "GET" else request.stream()
-        headers = [(name, value) for name, value in request.headers.raw if name.decode() in _REQUEST_HEADERS]
+        # Only a body that is held whole can be sent again, to another replica.
+        body = request.stream() if is_upload(request) else await request.body()
+        headers = [(name, value) for name, value in request.headers.raw if name in _REQUEST_HEADERS]
         reply = await self._send(request.method, target, content=body, headers=headers)
         kept = {name: reply.headers[name] for name in _REPLY_HEADERS if name in reply.headers}
         return Response(reply.content, reply.status_code, kept)
@@ -49,7 +51,9 @@ class Upstream:
 
     async def _send(self, method: str, url: httpx.URL, **arguments: Any) -> httpx.Response:
         try:
-            return await self._http.request(method, url, **arguments)
+            request = self._http.build_request(method, url, **arguments)
+            request.headers.update(request_id_header())
+            return await self._http.send(request)
         except httpx.TransportError as error:
             raise UnavailableError(
                 f"The {self.name} service does not answer. Start it, or retry soon."

@@ -52,6 +52,16 @@ class UnavailableError(FramescoutError):
     status, title = 503, "Unavailable"
 
 
+class OverloadedError(UnavailableError):
+    status, title = 429, "Overloaded"
+
+
+class AbandonedError(FramescoutError):
+    """Ends the work of a call whose caller has hung up. Only logs and metrics show its status."""
+
+    status, title = 499, "Abandoned"
+
+
 class IndexingError(FramescoutError):
     """Raised by the client when a video that it waits for cannot be indexed."""
 

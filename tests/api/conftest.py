@@ -36,7 +36,9 @@ def _running(folder, samples, *, apart):
     with ExitStack() as exits:
         if apart:
             retrieval = exits.enter_context(Server(data, "retrieval", **settings))
-            keyframes = exits.enter_context(Server(data, "keyframes", **settings))
+            keyframes = exits.enter_context(
+                Server(data, "keyframes", **settings, retrieval_url=retrieval.url)
+            )
             urls = {"retrieval_url": retrieval.url, "keyframes_url": keyframes.url}
             gateway = exits.enter_context(Server(data, "gateway", **settings, **urls))
         else:

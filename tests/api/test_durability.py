@@ -1,20 +1,12 @@
 import signal
-import time
 
 import httpx
 import pytest
 
-from benchmarks.servers import Server
+from benchmarks.servers import Server, wait_until
 from framescout import Client
 from framescout.errors import IndexingError
 from tests.api.films import film, srt
-
-
-def wait_until(condition, limit_s=60):
-    deadline = time.monotonic() + limit_s
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])

@@ -2,10 +2,12 @@ import socket
 
 import httpx
 import pytest
+from pydantic import ValidationError
 
 from benchmarks.servers import Server
 from framescout import Client
 from framescout.errors import TooLargeError, UnauthorizedError, UnavailableError
+from framescout.settings import Settings
 from tests.api.films import film
 
 
@@ -31,7 +33,8 @@ def test_listening_beyond_loopback_needs_a_key(tmp_path):
 
 def test_a_key_guards_all_but_health_checks_and_signed_links(tmp_path):
     video = film(tmp_path / "a.mp4", ("coins.png", 1))
-    with Server(tmp_path / "data", api_key="sesame", max_upload_bytes=200_000) as server:
+    keys = {"api_key": "sesame", "read_only_keys": "peek, glance"}
+    with Server(tmp_path / "data", **keys, max_upload_bytes=200_000, log_format="json") as server:
         for key in (None, "wrong"):
             with Client(server.url, api_key=key) as stranger, pytest.raises(UnauthorizedError):
                 stranger.add(video)
@@ -40,6 +43,18 @@ def test_a_key_guards_all_but_health_checks_and_signed_links(tmp_path):
             (tmp_path / "big.mp4").write_bytes(bytes(300_000))
             with pytest.raises(TooLargeError):
                 client.add(tmp_path / "big.mp4")
+        with httpx.Client(base_url=server.url, headers={"Authorization": "Bearer glance"}) as reader:
+            question = {"video_id": "a", "query": "anything", "preset": "uniform"}
+            assert reader.post("/keyframes", json=question).status_code == 200
+            for call in (
+                "POST /videos",
+                "PATCH /videos/a",
+                "DELETE /videos/a",
+                "POST /train",
+                "POST /vectors",
+            ):
+                assert "read-only" in reader.request(*call.split()).json()["detail"]
+            assert reader.get("/videos/a").status_code == 200
 
         link = reply.keyframes[0].image_url
         assert "sesame" not in link + server.log
@@ -53,8 +68,14 @@ def test_a_key_guards_all_but_health_checks_and_signed_links(tmp_path):
             link.replace("expires=", "expires=9"): 401,
             "/videos?" + link.partition("?")[2]: 401,
             "/metrics": 401,
+            "/page/no-such-file": 404,
         }
         assert {path: httpx.get(server.url + path).status_code for path in statuses} == statuses
+
+
+def test_read_only_keys_need_the_main_key():
+    with pytest.raises(ValidationError, match="need FRAMESCOUT_API_KEY"):
+        Settings(read_only_keys="peek")
 
 
 def test_calls_to_this_machine_pass_no_proxy(one_process, monkeypatch):

@@ -5,20 +5,23 @@ import os
 import signal
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Any, Generic, TypeVar, TypeVarTuple
 
 from pebble import ProcessExpired, ProcessPool
 
-from framescout.errors import UnavailableError
+from framescout.calls import stop_if_abandoned
+from framescout.errors import AbandonedError, UnavailableError
 from framescout.media.container import damaged
+from framescout.metrics import QUEUE_DEPTH, timed
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
 _START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+_HANG_UP_POLL_S = 0.5  # quicker work is cheaper to finish than its worker is to replace
 
 
 class Task(Generic[T]):
@@ -31,9 +34,11 @@ class Task(Generic[T]):
 
     def result(self) -> T:
         """Wait for the value. Raises what the work raised, or `CancelledError` after `cancel`."""
+        self._wait()
         if isinstance(self._future.exception(), BrokenProcessPool):
             # Pebble fails every task when a worker dies that it believes idle, so this one may be innocent.
             self._future = self._schedule()
+            self._wait()
         try:
             return self._future.result()
         except BrokenProcessPool as error:
@@ -52,6 +57,15 @@ class Task(Generic[T]):
         """Drop the work, killing its worker if it has started."""
         self._future.cancel()
 
+    def _wait(self) -> None:
+        try:
+            with timed("decode_wait"):
+                while not wait([self._future], _HANG_UP_POLL_S).done and not self._future.cancelled():
+                    stop_if_abandoned()
+        except AbandonedError:
+            self.cancel()
+            raise
+
 
 class DecoderPool:
     """Worker processes, started on first use. Functions, arguments and results must be picklable."""
@@ -64,9 +78,11 @@ class DecoderPool:
         self._lock = threading.Lock()
         self._unfinished: set[Future[Any]] = set()
         self._closed = False
+        QUEUE_DEPTH.labels("decoding").set_function(self._unfinished.__len__)
 
     def submit(self, fn: Callable[[*Args], T], *args: *Args, deadline_s: float | None = None) -> Task[T]:
         """Queue `fn(*args)`. Its deadline counts from when a worker takes it."""
+        stop_if_abandoned()
         deadline_s = deadline_s or self._deadline_s
         return Task(partial(self._schedule, partial(fn, *args), deadline_s), deadline_s)
 

@@ -8,6 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AfterValidator, BaseModel, ConfigDict, JsonValue, StringConstraints
 
 MAX_METADATA_BYTES = 64 * 1024
+MAX_METADATA_DEPTH = 32
 
 SubtitleOrigin = Literal["file", "embedded", "transcript", "none"]
 
@@ -19,7 +20,15 @@ def _checked_id(text: str) -> str:
     return text
 
 
+def _depth(value: JsonValue) -> int:
+    if not isinstance(value, dict | list):
+        return 0
+    return 1 + max(map(_depth, value.values() if isinstance(value, dict) else value), default=0)
+
+
 def _checked_metadata(metadata: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    if _depth(metadata) > MAX_METADATA_DEPTH:
+        raise ValueError(f"metadata may be nested {MAX_METADATA_DEPTH} deep; flatten it")
     if len(json.dumps(metadata, allow_nan=False, ensure_ascii=False).encode()) > MAX_METADATA_BYTES:
         raise ValueError(f"metadata may take {MAX_METADATA_BYTES} bytes as JSON; keep larger data elsewhere")
     return metadata
@@ -41,3 +50,13 @@ class Request(BaseModel):
     """A misspelt option is refused, not ignored."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Problem(BaseModel):
+    """An RFC 9457 problem document. `detail` names the cause and the remedy."""
+
+    type: str
+    title: str
+    status: int
+    detail: str
+    request_id: str

@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, get_origin
 
+import anyio
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import Request
@@ -14,9 +15,14 @@ from starlette.requests import Request
 from framescout.errors import InvalidRequestError
 from framescout.intake import cues_of
 from framescout.subtitles.cues import Cue
+from framescout.web.guard import is_upload
 from framescout.web.problems import invalid
 
 Fields = TypeVar("Fields", bound=BaseModel)
+
+_JSON_FIELDS = ("metadata", "filter")
+# A form's fields, and the start of each of its files, are held in memory.
+_FORM_LIMITS = {"max_files": 8, "max_fields": 64, "max_part_size": 256 * 1024}
 
 
 @dataclass(frozen=True)
@@ -33,25 +39,25 @@ class Body(Generic[Fields]):
 @asynccontextmanager
 async def read_body(request: Request, model: type[Fields], *file_names: str) -> AsyncIterator[Body[Fields]]:
     """JSON is JSON whatever its Content-Type, since `curl -d` calls everything a form."""
-    is_multipart = request.headers.get("content-type", "").startswith("multipart/")
     try:
-        if not is_multipart and (text := (await request.body()).removeprefix(BOM_UTF8).lstrip()).startswith(
-            (b"{", b"[")
-        ):
-            body = Body(model.model_validate_json(text), {})
-        else:
-            body = _from_form(await request.form(), model, file_names)
-    except ValidationError as error:
-        await request.close()
-        raise invalid(error.errors()) from error
-    try:
-        yield body
+        yield await _parsed(request, model, file_names)
     finally:
-        await request.close()
+        with anyio.CancelScope(shield=True):  # after a hang-up too
+            await request.close()
+
+
+async def _parsed(request: Request, model: type[Fields], file_names: tuple[str, ...]) -> Body[Fields]:
+    text = b"" if is_upload(request) else (await request.body()).removeprefix(BOM_UTF8).lstrip()
+    try:
+        if text.startswith((b"{", b"[")):
+            return Body(model.model_validate_json(text), {})
+        return _from_form(await request.form(**_FORM_LIMITS), model, file_names)
+    except ValidationError as error:
+        raise invalid(error.errors()) from error
 
 
 def documented(model: type[BaseModel], *file_names: str) -> dict[str, Any]:
-    """The OpenAPI description of what `read_body` takes."""
+    """The OpenAPI description of what `read_body` takes, with the `examples` of the model's schema."""
     schema = _inlined(model.model_json_schema())
     content = {"application/json": {"schema": schema}}
     if files := {name: {"type": "string", "format": "binary"} for name in file_names}:
@@ -88,7 +94,7 @@ def _from_form(form: FormData, model: type[Fields], file_names: tuple[str, ...])
             raise InvalidRequestError(f"`{name}` must be sent as {form_name}.")
         if isinstance(value, UploadFile):
             files[name] = value
-        elif name == "metadata" or (kind is list and value.lstrip().startswith("[")):
+        elif name in _JSON_FIELDS or (kind is list and value.lstrip().startswith("[")):
             fields[name] = value
             with suppress(ValueError, RecursionError):  # validation then says what it should have been
                 fields[name] = json.loads(value)

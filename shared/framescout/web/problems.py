@@ -2,6 +2,7 @@
 
 import json
 import logging
+import sqlite3
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
@@ -12,42 +13,70 @@ from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from framescout.errors import FramescoutError, InvalidRequestError, UnavailableError
+from framescout.calls import request_id
+from framescout.errors import AbandonedError, FramescoutError, InvalidRequestError, UnavailableError
 
 logger = logging.getLogger(__name__)
 
-OUTAGES = (UnavailableError, OSError, sa.exc.OperationalError)
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "10"}}
+PROBLEM_MEDIA_TYPE = "application/problem+json"
+OUTAGES = (UnavailableError, OSError, sa.exc.OperationalError, sa.exc.TimeoutError)
+_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (
-        FramescoutError,
-        RequestValidationError,
-        HTTPException,
-        ClientDisconnect,
-        *OUTAGES,
-        Exception,
-    ):
-        app.add_exception_handler(kind, _respond)
+    """FastAPI answers these two in a form of its own. All others rise to the middleware `Calls`."""
+
+    async def respond(_: Request, error: Exception) -> Response:
+        return failure_response(error)
+
+    for kind in (RequestValidationError, HTTPException):
+        app.add_exception_handler(kind, respond)
 
 
-def error_response(error: FramescoutError) -> Response:
-    return _problem(error.status, error.problem_type(), error.title, str(error), _HEADERS.get(error.status))
+def failure_response(error: Exception) -> Response:
+    """The answer to a call that raised `error`. What the operator has to mend is logged too."""
+    if isinstance(error, HTTPException):
+        title = HTTPStatus(error.status_code).phrase
+        return _problem(error.status_code, "about:blank", title, error.detail, error.headers)
+    told = explained(error)
+    if told.status == HTTPStatus.SERVICE_UNAVAILABLE:
+        logger.warning("%s", getattr(error, "orig", error))
+    elif told.status == HTTPStatus.INTERNAL_SERVER_ERROR:
+        logger.error("%s", told, exc_info=error)
+    return _problem(told.status, told.problem_type(), told.title, str(told), _HEADERS.get(told.status))
 
 
 def explained(error: Exception) -> FramescoutError:
-    """What a user should be told, with no path or secret of the server in it."""
+    """What a user should be told, with no path or secret of the server in it.
+
+    It is an `UnavailableError` if the same work may succeed later.
+    """
     if isinstance(error, FramescoutError):
         return error
+    if isinstance(error, ClientDisconnect):
+        return AbandonedError("The request was cut off. Send it again.")
+    if isinstance(error, RequestValidationError):
+        return invalid(error.errors())
     if isinstance(error, OUTAGES):
-        cause = getattr(error, "orig", None) or getattr(error, "strerror", None) or error
         return UnavailableError(
-            f"Storage failed: {cause}. Check its space, rights and connection, then retry."
+            f"Storage failed: {_cause(error)}. Check its space, rights and connection, then retry."
+        )
+    # torch, CTranslate2 and FAISS share no type for it, only CUDA's words.
+    if isinstance(error, RuntimeError) and "out of memory" in str(error):
+        return UnavailableError(
+            "The GPU is out of memory. Retry, and if it lasts, free some or lower FRAMESCOUT_CALLS_AT_ONCE."
         )
     return FramescoutError(
         f"An unexpected {type(error).__name__} stopped the work. The server's log has more."
     )
+
+
+def _cause(outage: Exception) -> object:
+    if not isinstance(outage, sa.exc.SQLAlchemyError):
+        return getattr(outage, "strerror", None) or outage
+    reason = getattr(outage, "orig", None)
+    # PostgreSQL's own words name its host and user.
+    return reason if isinstance(reason, sqlite3.Error) else "the database is away or too busy"
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequestError:
@@ -55,24 +84,11 @@ def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequestError:
 
     def line(error: Mapping[str, Any]) -> str:
         field = ".".join(str(part) for part in error["loc"] if part != "body") or "the body"
-        return f"{field}: {error['msg'].removeprefix('Value error, ')}"
+        return f"{field[:200]}: {error['msg'].removeprefix('Value error, ')}"
 
     return InvalidRequestError("; ".join(map(line, list(errors)[:8])) + ".")
 
 
-async def _respond(_: Request, error: Exception) -> Response:
-    if isinstance(error, HTTPException):
-        title = HTTPStatus(error.status_code).phrase
-        return _problem(error.status_code, "about:blank", title, error.detail, error.headers)
-    if isinstance(error, ClientDisconnect):
-        return error_response(InvalidRequestError("The request was cut off. Send it again."))
-    if isinstance(error, RequestValidationError):
-        return error_response(invalid(error.errors()))
-    if isinstance(error, OUTAGES):
-        logger.warning("%s", error)
-    return error_response(explained(error))
-
-
 def _problem(status: int, kind: str, title: str, detail: str, headers: Mapping[str, str] | None) -> Response:
-    body = json.dumps({"type": kind, "title": title, "status": status, "detail": detail})
-    return Response(body, status, headers, media_type="application/problem+json")
+    problem = {"type": kind, "title": title, "status": status, "detail": detail, "request_id": request_id()}
+    return Response(json.dumps(problem), status, headers, media_type=PROBLEM_MEDIA_TYPE)
