@@ -68,6 +68,12 @@ class IndexingError(FramescoutError):
     title = "Indexing failed"
 
 
+class TrainingError(FramescoutError):
+    """Raised by the client when a training that it waits for fails or is cancelled."""
+
+    title = "Training failed"
+
+
 def error_from_problem(problem_type: str, detail: str) -> FramescoutError:
     """The exception that a problem document was made from."""
     kinds = [FramescoutError]
