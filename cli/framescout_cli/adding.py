@@ -4,13 +4,11 @@ import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
-
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError, UnauthorizedError, UnavailableError
 from framescout.schemas.videos import Video
 from framescout.subtitles.sidecars import find_sidecar
-from framescout_cli.terminal import err, warn
+from framescout_cli.terminal import progress_bars, warn
 
 VIDEO_SUFFIXES = frozenset(
     [
@@ -62,11 +60,10 @@ def sidecar(video: Path, language: str | None) -> Path | None:
     return video.with_name(name) if name else None
 
 
-def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> tuple[list[Video], int]:
-    """Returns the videos that went in and the number that did not. One bad file does not stop the rest."""
-    columns = TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
+def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> dict[str, Video]:
+    """Returns the videos that went in, by label. One bad file does not stop the rest."""
     added: dict[str, Video] = {}
-    with Progress(*columns, console=err, disable=not err.is_terminal) as progress:
+    with progress_bars() as progress:
         for label, send in progress.track(sends.items(), description="Adding  "):
             if video := _reporting(label, send):
                 added[label] = video
@@ -83,7 +80,7 @@ def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> tuple[l
                     added[label] = ready
                 else:
                     del added[label]
-    return list(added.values()), len(sends) - len(added)
+    return added
 
 
 def _reporting(label: str, call: Send) -> Video | None:

@@ -1,6 +1,6 @@
 """Framescout finds the video, then finds the frames."""
 
-from framescout.client import Client
+from framescout.client import AsyncClient, Client
 from framescout.errors import FramescoutError
 
-__all__ = ["Client", "FramescoutError"]
+__all__ = ["AsyncClient", "Client", "FramescoutError"]

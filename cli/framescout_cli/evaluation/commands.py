@@ -1,17 +1,16 @@
 """The options and the report of `framescout eval`."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
-from rich.progress import track
 from typer import Argument, Option
 
 from framescout import Client
 from framescout.schemas.keyframes import Preset
+from framescout_cli.adding import video_files
 from framescout_cli.options import AsJson, Url
-from framescout_cli.terminal import err, print_table
+from framescout_cli.terminal import print_rows, progress_bars, warn
 
 app = typer.Typer(help="Score a running server on labelled questions.", no_args_is_help=True)
 
@@ -45,14 +44,48 @@ def keyframes(
         for count in k or [4]
         for name in dict.fromkeys([preset, "uniform"])
     ]
-    with Client(url) as client:
+    with Client(url) as client, progress_bars() as bars:
         steps = evaluate(client, questions, runs, cold=cold)
-        *_, tallies = track(steps, "Asking", total=len(questions), console=err, disable=not err.is_terminal)
+        *_, tallies = bars.track(steps, len(questions), description="Asking")
     rows = [
         {"preset": run["preset"], "k": run["k"]} | tally.summary()
         for run, tally in zip(runs, tallies, strict=True)
     ]
-    if as_json:
-        print(json.dumps(rows))
-    else:
-        print_table(list(rows[0]), (list(row.values()) for row in rows))
+    print_rows(rows, as_json=as_json)
+
+
+@app.command()
+def search(
+    folder: Annotated[Path, Argument(exists=True, file_okay=False, help="The videos to search among.")],
+    captions: Annotated[
+        Path, Argument(exists=True, dir_okay=False, help="Sentences, each with its video's file name.")
+    ],
+    index: Annotated[
+        list[str] | None, Option(help="auto, exact, ann or semid; may be repeated. Default: auto.")
+    ] = None,
+    candidates: Annotated[
+        list[int] | None, Option(help="Moments for the first stage to take; may be repeated. Default: 256.")
+    ] = None,
+    beams: Annotated[int | None, Option(help="SemIDs for semid to take, in place of --candidates.")] = None,
+    keep: Annotated[bool, Option(help="Leave the videos that it adds in the library.")] = False,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """How often a sentence finds its video. Videos that the library lacks are added first."""
+    from framescout.captions import read_captions
+    from framescout_cli.evaluation.search import in_library, measure_search, sentences_by_file, settings
+
+    files = list(video_files([folder]))
+    sentences, missing = sentences_by_file(read_captions(captions.read_bytes(), captions.name), files, folder)
+    if missing:
+        warn(f"Left out, since {folder} lacks their videos: {len(missing)} ids, such as {missing[0]!r}.")
+    runs = settings(index or ["auto"], candidates, beams)
+    with Client(url) as client, in_library(client, files, keep=keep) as ids, progress_bars() as bars:
+        pairs = [(ids[file], sentence) for file, sentence in sentences]
+        own = sorted(set(ids.values()))
+        among = own if client.page(limit=1).total > len(own) else None
+        rows = [
+            measure_search(client, bars.track(pairs, description="Asking"), among=among, **run)
+            for run in runs
+        ]
+    print_rows(rows, as_json=as_json)

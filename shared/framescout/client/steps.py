@@ -1,0 +1,88 @@
+"""What a call is made of: requests and pauses, yielded to a client that carries them out."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Generator, Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
+
+import httpx
+from pydantic import BaseModel
+
+from framescout.errors import FramescoutError, error_from_problem
+
+T = TypeVar("T")
+Model = TypeVar("Model", bound=BaseModel)
+FilePath = str | os.PathLike[str]
+
+_POLL_S = 0.2
+
+
+class Exchange(NamedTuple):
+    method: str
+    path: str
+    arguments: Mapping[str, Any]
+
+
+Steps = Generator[Exchange | float, Any, T]
+"""An exchange is answered with its response. A number is seconds to pause."""
+
+
+def send(method: str, path: str, **arguments: Any) -> Steps[bytes]:
+    reply: httpx.Response = yield Exchange(method, path, arguments)
+    if reply.is_success:
+        return reply.content
+    if reply.headers.get("content-type") != "application/problem+json":
+        raise FramescoutError(f"{reply.url} answered {reply.status_code}. Is it a Framescout server?")
+    problem = reply.json()
+    raise error_from_problem(problem["type"], problem["detail"])
+
+
+def get(model: type[Model], path: str, **params: object) -> Steps[Model]:
+    return model.model_validate_json((yield from send("GET", path, params=_given(params))))
+
+
+def submit(
+    model: type[Model], method: str, path: str, fields: Mapping[str, object], **files: FilePath | bytes | None
+) -> Steps[Model]:
+    """The fields go as JSON, or with the files as a form. Files are streamed."""
+    fields = _given(fields)
+    with ExitStack() as stack:
+        parts = {
+            name: (name, file)
+            if isinstance(file, bytes)
+            else (printable(Path(file).name), stack.enter_context(Path(file).open("rb")))
+            for name, file in _given(files).items()
+        }
+        form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in fields.items()}
+        body = {"data": form, "files": parts} if parts else {"json": fields}
+        return model.model_validate_json((yield from send(method, path, **body)))
+
+
+def poll(
+    look: Callable[[], Steps[T]],
+    is_over: Callable[[T], bool],
+    what: str,
+    timeout_s: float,
+    on_progress: Callable[[T], object] | None,
+) -> Steps[T]:
+    deadline = time.monotonic() + timeout_s
+    while True:
+        state = yield from look()
+        if on_progress:
+            on_progress(state)
+        if is_over(state):
+            return state
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"{what} is not ready after {timeout_s:g} s. The server goes on with it.")
+        yield _POLL_S
+
+
+def printable(path: FilePath) -> str:
+    return os.fsencode(path).decode(errors="replace")
+
+
+def _given(values: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if value is not None}
