@@ -16,6 +16,7 @@ from framescout.media.container import Opener
 from framescout.media.frames import read_frames, render_jpeg
 from framescout.media.pool import Task
 from framescout.media.timeline import Timeline
+from framescout.metrics import timed
 from framescout.resources import Resources
 from framescout.subtitles.cues import Cue, tidy
 
@@ -74,6 +75,7 @@ class Footage:
         with self._resources.database.reading() as catalog:
             return videos.find_track(catalog, self.video.track_id or self._transcript_id)
 
+    @timed("transcribe")
     def transcribe(self, checkpoint: Callable[[], object] = lambda: None) -> Track:
         """Make and keep a transcript. `checkpoint` is called between pieces, and may raise to stop."""
         transcriber = self._resources.transcriber

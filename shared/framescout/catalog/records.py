@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 from pydantic import JsonValue
@@ -41,6 +41,12 @@ class VideoRecord:
     width: int
     height: int
     has_audio: bool
+    fingerprint: str | None
+
+    @property
+    def has_file(self) -> bool:
+        """False if only its vectors were imported."""
+        return bool(self.source or self.upload_key)
 
 
 @dataclass(frozen=True)
@@ -49,6 +55,11 @@ class Track:
     content_id: str
     cues: list[Cue]
     is_transcript: bool = False
+
+    def cues_within(self, duration_s: float) -> list[Cue]:
+        """Subtitles for a longer cut of the video go on after it ends."""
+        in_time = (cue for cue in self.cues if cue.start_s < duration_s)
+        return [replace(cue, end_s=duration_s) if cue.end_s > duration_s else cue for cue in in_time]
 
     @classmethod
     def of(cls, content_id: str, cues: list[Cue]) -> Self:

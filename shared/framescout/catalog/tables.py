@@ -11,7 +11,15 @@ def _owner(name: str, target: str, *, primary_key: bool) -> sa.Column[str]:
 
 
 # One row. Every write raises the version first, so writers take turns and versions commit in order.
-library = sa.Table("library", schema, sa.Column("version", sa.BigInteger, nullable=False))
+library = sa.Table(
+    "library",
+    schema,
+    sa.Column("version", sa.BigInteger, nullable=False),
+    # What search uses. The models follow the settings only once the library is indexed with them.
+    sa.Column("visual_model", sa.Text),
+    sa.Column("subtitle_model", sa.Text),
+    sa.Column("training_id", sa.Text),
+)
 
 # The version at which each video last changed or went. Search indexes follow this table.
 changes = sa.Table(
@@ -33,7 +41,8 @@ contents = sa.Table(
     sa.Column("width", sa.Integer, nullable=False),
     sa.Column("height", sa.Integer, nullable=False),
     sa.Column("has_audio", sa.Boolean, nullable=False),
-    sa.Column("timeline", sa.LargeBinary, nullable=False),
+    sa.Column("timeline", sa.LargeBinary, nullable=False),  # empty if only vectors were imported
+    sa.Column("fingerprint", sa.String(64)),  # a cheap hash, to notice that a source was replaced
 )
 
 tracks = sa.Table(
@@ -105,4 +114,51 @@ track_vectors = sa.Table(
     sa.Column("context", sa.Integer, primary_key=True),  # cues on each side that were read with each cue
     sa.Column("dimensions", sa.Integer, nullable=False),
     sa.Column("vectors", sa.LargeBinary, nullable=False),
+)
+
+# What search reranks, a row at a time. Ids are never used again, so an indexer can name moments by them.
+moments = sa.Table(
+    "moments",
+    schema,
+    sa.Column("id", sa.BigInteger().with_variant(sa.Integer, "sqlite"), primary_key=True),
+    sa.Column("content_id", sa.Text, sa.ForeignKey("contents.id", ondelete="CASCADE"), nullable=False),
+    sa.Column("model", sa.Text, nullable=False),
+    sa.Column("start_s", sa.Double, nullable=False),
+    sa.Column("stretches", sa.LargeBinary, nullable=False),  # float64 rows of frame index, start and end
+    sa.Column("vectors", sa.LargeBinary, nullable=False),
+    sa.UniqueConstraint("content_id", "model", "start_s", name="uq_moments"),
+    sqlite_autoincrement=True,
+)
+
+# Sentences about videos. A caption belongs to an id. A generated query belongs to a time in the file.
+texts = sa.Table(
+    "texts",
+    schema,
+    sa.Column("id", sa.Text, primary_key=True),
+    _owner("content_id", "contents.id", primary_key=False),
+    sa.Column("video_id", sa.Text, sa.ForeignKey("videos.id", ondelete="CASCADE"), index=True),
+    sa.Column("time_s", sa.Double),
+    sa.Column("text", sa.Text, nullable=False),  # empty where the model was asked and said nothing of use
+)
+
+text_vectors = sa.Table(
+    "text_vectors",
+    schema,
+    _owner("text_id", "texts.id", primary_key=True),
+    sa.Column("model", sa.Text, primary_key=True),
+    sa.Column("vector", sa.LargeBinary, nullable=False),
+)
+
+trainings = sa.Table(
+    "trainings",
+    schema,
+    sa.Column("id", sa.Text, primary_key=True),
+    sa.Column("options", sa.JSON, nullable=False),
+    sa.Column("status", sa.Text, nullable=False),
+    sa.Column("stage", sa.Text, nullable=False),
+    sa.Column("progress", sa.Double, nullable=False),
+    sa.Column("error", sa.Text),
+    sa.Column("notices", sa.JSON, nullable=False),
+    sa.Column("report", sa.JSON, nullable=False),
+    sa.Column("created_at", sa.Double, nullable=False),
 )

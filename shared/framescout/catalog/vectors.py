@@ -10,7 +10,7 @@ from framescout.arrays import Floats, Indices, Vectors
 from framescout.catalog.database import insert_missing
 from framescout.catalog.tables import frame_vectors, stretches, track_vectors
 
-_STORED = np.dtype("<f2")
+STORED = np.dtype("<f2")
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Stretches:
 
 def as_stored(vectors: Vectors) -> Vectors:
     """Rounded as storing rounds them, so that an answer is the same before and after."""
-    return vectors.astype(_STORED).astype(np.float32)
+    return vectors.astype(STORED).astype(np.float32)
 
 
 def put_frames(
@@ -32,7 +32,7 @@ def put_frames(
 ) -> None:
     rows = [
         {"content_id": content_id, "model": model, "frame_index": frame, "vector": vector.tobytes()}
-        for frame, vector in zip(frames.tolist(), vectors.astype(_STORED), strict=True)
+        for frame, vector in zip(frames.tolist(), vectors.astype(STORED), strict=True)
     ]
     insert_missing(connection, frame_vectors, rows)
 
@@ -50,7 +50,7 @@ def get_frames(
         )
         query = query.where(columns.frame_index.in_(wanted))
     rows = connection.execute(query.order_by(columns.frame_index)).all()
-    vectors = _decode(b"".join(row.vector for row in rows)).reshape(len(rows), -1 if rows else 0)
+    vectors = decode(b"".join(row.vector for row in rows)).reshape(len(rows), -1 if rows else 0)
     return np.array([row.frame_index for row in rows], np.int64), vectors
 
 
@@ -73,14 +73,14 @@ def put_passages(
     connection: sa.Connection, track_id: str, model: str, context: int, vectors: Vectors
 ) -> None:
     row = {"track_id": track_id, "model": model, "context": context, "dimensions": vectors.shape[1]}
-    insert_missing(connection, track_vectors, [{**row, "vectors": vectors.astype(_STORED).tobytes()}])
+    insert_missing(connection, track_vectors, [{**row, "vectors": vectors.astype(STORED).tobytes()}])
 
 
 def find_passages(connection: sa.Connection, track_id: str, model: str, context: int) -> Vectors | None:
     query = sa.select(track_vectors).filter_by(track_id=track_id, model=model, context=context)
     row = connection.execute(query).first()
-    return _decode(row.vectors).reshape(-1, row.dimensions) if row else None
+    return decode(row.vectors).reshape(-1, row.dimensions) if row else None
 
 
-def _decode(data: bytes) -> Vectors:
-    return np.frombuffer(data, _STORED).astype(np.float32)
+def decode(data: bytes) -> Vectors:
+    return np.frombuffer(data, STORED).astype(np.float32)

@@ -1,7 +1,7 @@
 """Reading and changing videos. Each function works inside the caller's transaction."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import sqlalchemy as sa
@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import Track, VideoRecord, cue_rows
 from framescout.catalog.tables import changes, contents, library, loose_uploads, tracks, videos
-from framescout.errors import NotFoundError
+from framescout.errors import ConflictError, NotFoundError
 from framescout.media.timeline import Timeline
 from framescout.subtitles.cues import Cue
 
@@ -47,7 +47,7 @@ def update(connection: sa.Connection, video: VideoRecord, values: Mapping[str, A
     if "track_id" in values:
         _drop_unused_track(connection, video)
     if values.keys() & {"track_id", "metadata", "visual_model", "subtitle_model"}:
-        _record_change(connection, video)
+        record_changes(connection, [video.id])
 
 
 def delete(connection: sa.Connection, video: VideoRecord) -> None:
@@ -60,7 +60,7 @@ def delete(connection: sa.Connection, video: VideoRecord) -> None:
     if video.upload_key and all(twin.upload_key != video.upload_key for twin in twins):
         insert_missing(connection, loose_uploads, [{"key": video.upload_key, "remove_after": 0}])
     if video.expires_at is None:
-        _record_change(connection, video)
+        record_changes(connection, [video.id])
 
 
 def changed_since(connection: sa.Connection, version: int, limit: int) -> list[tuple[str, int]]:
@@ -73,6 +73,8 @@ def get_timeline(connection: sa.Connection, content_id: str) -> Timeline:
     data = connection.scalar(sa.select(contents.c.timeline).where(contents.c.id == content_id))
     if data is None:
         raise NotFoundError("The video was deleted meanwhile.")
+    if not data:
+        raise ConflictError("Only this video's vectors were imported, so it has no frames to show.")
     return Timeline.from_bytes(data)
 
 
@@ -91,8 +93,12 @@ def _drop_unused_track(connection: sa.Connection, video: VideoRecord) -> None:
     connection.execute(tracks.delete().where(tracks.c.id == video.track_id, unused))
 
 
-def _record_change(connection: sa.Connection, video: VideoRecord) -> None:
+def record_changes(connection: sa.Connection, video_ids: Sequence[str]) -> None:
+    """Have every search index read these videos again."""
     # A version of its own for each change, so that a reader can stop between any two.
-    connection.execute(library.update().values(version=library.c.version + 1))
-    connection.execute(changes.delete().where(changes.c.video_id == video.id))
-    connection.execute(changes.insert().values(video_id=video.id, version=library.select().scalar_subquery()))
+    raised = library.update().values(version=library.c.version + len(video_ids)).returning(library.c.version)
+    first = connection.execute(raised).scalar_one() - len(video_ids) + 1
+    connection.execute(changes.delete().where(changes.c.video_id.in_(video_ids)))
+    insert_missing(
+        connection, changes, [{"video_id": i, "version": n} for n, i in enumerate(video_ids, first)]
+    )

@@ -1,13 +1,16 @@
 """Which hardware there is to run on."""
 
-import ctypes.util
+import ctypes
 import functools
+import sys
 
 
 @functools.cache
 def has_cuda() -> bool:
     # Asking torch costs seconds and hundreds of megabytes, so only machines with a driver pay for it.
-    if not (ctypes.util.find_library("cuda") or ctypes.util.find_library("nvcuda")):
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
         return False
     import torch
 

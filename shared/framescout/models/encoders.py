@@ -8,8 +8,9 @@ import numpy as np
 
 from framescout.arrays import Pixels, Vectors, unit
 from framescout.blanks import is_blank
+from framescout.calls import stop_if_abandoned
 from framescout.lazy import Lazy
-from framescout.metrics import FRAMES_EMBEDDED, PASSAGES_EMBEDDED
+from framescout.metrics import FRAMES_EMBEDDED, PASSAGES_EMBEDDED, timed
 from framescout.models.calibration import synthetic_frames
 from framescout.models.preparation import remembered
 from framescout.models.reference import Reference, reference_queries
@@ -30,15 +31,17 @@ class _TextTower:
         runner = self.runner()
         assert runner.tokenizer
         order = np.argsort([len(text) for text in texts], kind="stable")  # like lengths need less padding
-        batches = [
-            [texts[i] for i in order[first : first + _BATCH]] for first in range(0, len(texts), _BATCH)
-        ]
-        vectors = np.concatenate([runner.run(tokenize(runner.tokenizer, runner.spec, b)) for b in batches])
-        return vectors[np.argsort(order)]
+        parts = []
+        for first in range(0, len(texts), _BATCH):
+            stop_if_abandoned()
+            batch = [texts[i] for i in order[first : first + _BATCH]]
+            parts.append(runner.run(tokenize(runner.tokenizer, runner.spec, batch)))
+        return np.concatenate(parts)[np.argsort(order)]
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
         return self.embed([self.runner().spec.query_prefix + text for text in texts])
 
+    @timed("embed_query")
     def _embed_query(self, text: str) -> Vectors:
         return unit(self.embed_queries(self._pieces(text)).mean(axis=0))
 
@@ -75,12 +78,14 @@ class VisualEncoder:
         """Frames are stretched to this square, not cropped, so nothing at the edges is lost."""
         return self._frames().spec.image_side
 
+    @timed("embed_frames")
     def embed_frames(self, frames: Pixels) -> Vectors:
         """A blank frame is not worth the model's time: its vector is zero."""
         runner = self._frames()
         vectors = np.zeros((len(frames), runner.spec.dimensions), np.float32)
         shown = np.flatnonzero([not is_blank(frame) for frame in frames])
         for first in range(0, len(shown), _BATCH):
+            stop_if_abandoned()
             batch = shown[first : first + _BATCH]
             vectors[batch] = runner.run([frames[batch]])
         FRAMES_EMBEDDED.inc(len(shown))
@@ -89,6 +94,9 @@ class VisualEncoder:
     def embed_query(self, text: str) -> Vectors:
         """A text beyond the model's limit is read in pieces, whose vectors are averaged."""
         return self._text.embed_query(text)
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._text.embed_queries(texts)
 
 
 class SentenceEncoder:
@@ -104,6 +112,7 @@ class SentenceEncoder:
             lambda: self.embed_passages(reference_queries()[::8]),
         )
 
+    @timed("embed_passages")
     def embed_passages(self, passages: Sequence[str]) -> Vectors:
         prefix = self._text.runner().spec.passage_prefix
         PASSAGES_EMBEDDED.inc(len(passages))
@@ -111,6 +120,9 @@ class SentenceEncoder:
 
     def embed_query(self, text: str) -> Vectors:
         return self._text.embed_query(text)
+
+    def embed_queries(self, texts: Sequence[str]) -> Vectors:
+        return self._text.embed_queries(texts)
 
 
 def _reference(
