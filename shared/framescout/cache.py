@@ -4,21 +4,30 @@ import threading
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-from cachetools import LRUCache
+from cachetools import TTLCache
+
+from framescout.metrics import count_lookup
 
 T = TypeVar("T")
+
+EXPIRY_S = 3600  # so that what another process has deleted goes from this one too
 
 
 class Cache:
     """Bounded, in process, and only for values that their key decides, so nothing in it goes stale."""
 
     def __init__(self, max_bytes: int) -> None:
-        self._entries: LRUCache[tuple[object, ...], tuple[Any, int]] = LRUCache(max_bytes, lambda e: e[1])
+        self._entries: TTLCache[tuple[object, ...], tuple[Any, int]] = TTLCache(
+            max_bytes, EXPIRY_S, getsizeof=lambda entry: entry[1]
+        )
         self._lock = threading.Lock()
 
     def get(self, key: tuple[object, ...], make: Callable[[], T], size_bytes: int) -> T:
+        """The key starts with the kind of value, and goes on with what decides it."""
         with self._lock:
+            self._entries.expire()
             entry = self._entries.get(key)
+        count_lookup(str(key[0]), hit=entry is not None)
         if entry is None:
             entry = make(), size_bytes
             if size_bytes <= self._entries.maxsize:
@@ -26,3 +35,9 @@ class Cache:
                     self._entries[key] = entry
         value: T = entry[0]
         return value
+
+    def forget(self, part: str) -> None:
+        """Drop each entry whose key has this in it."""
+        with self._lock:
+            for key in [key for key in self._entries if part in key]:
+                self._entries.pop(key, None)

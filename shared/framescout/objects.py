@@ -1,27 +1,43 @@
 """Large derived files that every replica reads: trained indexers, checkpoints and search snapshots."""
 
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from obstore.store import LocalStore
 
+from framescout.buckets import as_os_errors, bucket
 from framescout.settings import Settings
+
+if TYPE_CHECKING:
+    from obstore.store import ObjectStore
+
+SNAPSHOTS = "snapshots"  # the folder of what the catalog can rebuild, which a backup leaves out
 
 
 class Objects:
+    """Every call raises an OSError if the store is away."""
+
     def __init__(self, settings: Settings) -> None:
-        self._store = LocalStore(settings.data_dir / "objects", mkdir=True, automatic_cleanup=True)
+        self._store: ObjectStore
+        if settings.storage_url:
+            self._store = bucket(f"{settings.storage_url.rstrip('/')}/objects")
+        else:
+            self._store = LocalStore(settings.data_dir / "objects", mkdir=True, automatic_cleanup=True)
 
     def put(self, key: str, data: bytes) -> None:
         """A reader sees the old object or the new one, never a part."""
-        self._store.put(key, data)
+        with as_os_errors():
+            self._store.put(key, data)
 
     def get(self, key: str) -> bytes:
-        """Raises FileNotFoundError if there is none, and another OSError if the store is away."""
-        return bytes(self._store.get(key).bytes())
+        """Raises FileNotFoundError if there is none."""
+        with as_os_errors():
+            return bytes(self._store.get(key).bytes())
 
-    def keys(self, folder: str) -> list[str]:
-        return [entry["path"] for entry in self._store.list(folder).collect()]
+    def keys(self, folder: str = "") -> list[str]:
+        with as_os_errors():
+            return sorted(entry["path"] for entry in self._store.list(folder).collect())
 
     def delete(self, key: str) -> None:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError), as_os_errors():
             self._store.delete(key)

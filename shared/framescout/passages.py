@@ -2,15 +2,21 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+import sqlalchemy as sa
+
 from framescout.arrays import Vectors
 from framescout.catalog import vectors
 from framescout.catalog.records import Track
+from framescout.catalog.tables import track_vectors
+from framescout.metrics import count_lookup
 from framescout.models.encoders import SentenceEncoder
 from framescout.resources import Resources
 from framescout.subtitles.cues import Cue
 
 ALONE, WITH_NEIGHBOURS = 0, 1
 _PAUSE_S = 4.0  # a cue beyond this is about something else
+_CACHED = np.dtype("<f2")
 
 
 def passage(cues: Sequence[Cue], index: int, context: int = WITH_NEIGHBOURS) -> Sequence[Cue]:
@@ -28,12 +34,21 @@ def passage_texts(cues: Sequence[Cue], context: int) -> list[str]:
 
 def passage_vectors(resources: Resources, encoder: SentenceEncoder, track: Track, context: int) -> Vectors:
     """One vector for each cue of the track, embedded at most once."""
+    key = f"passages:{track.id}:{encoder.model_name}:{context}"
+    cached = resources.shared_cache.get(key, owner=track.content_id)
+    count_lookup("passages", hit=cached is not None)
     with resources.database.reading() as catalog:
+        # Search reads the catalog, so an entry that has outlived its row there does not count.
+        stored = sa.select(track_vectors.c.dimensions)
+        width = catalog.scalar(stored.filter_by(track_id=track.id, model=encoder.model_name, context=context))
+        if cached and width and len(cached) == len(track.cues) * width * _CACHED.itemsize:
+            return np.frombuffer(cached, _CACHED).reshape(-1, width).astype(np.float32)
         found = vectors.find_passages(catalog, track.id, encoder.model_name, context)
     if found is None:
         found = vectors.as_stored(encoder.embed_passages(passage_texts(track.cues, context)))
         with resources.database.writing() as catalog:
             vectors.put_passages(catalog, track.id, encoder.model_name, context, found)
+    resources.shared_cache.put(key, found.astype(_CACHED).tobytes(), owner=track.content_id)
     return found
 
 

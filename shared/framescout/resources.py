@@ -6,13 +6,14 @@ from threadpoolctl import threadpool_limits
 
 from framescout.cache import Cache
 from framescout.catalog.database import Database
+from framescout.catalog.records import VideoRecord
 from framescout.media.pool import DecoderPool
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.models.speech import Transcriber
 from framescout.models.vlm import open_vlm
 from framescout.objects import Objects
 from framescout.settings import Settings
-from framescout.shared_cache import SharedCache
+from framescout.shared_cache import open_shared_cache
 from framescout.storage import Storage
 from framescout.web.links import Links
 
@@ -29,7 +30,7 @@ class Resources:
         self.objects = Objects(settings)
         self.links = Links(settings)
         self.cache = Cache(CACHE_BYTES)
-        self.shared_cache = SharedCache()
+        self.shared_cache = open_shared_cache(settings)
         # Two to spare, so that an upload or a picture does not wait behind indexing.
         self.decoders = DecoderPool(ingest_slots(settings) + 2, settings.decode_deadline_s)
         # By name, because search keeps the old models until the library is indexed with the new ones.
@@ -42,8 +43,15 @@ class Resources:
         if settings.speech_model != "off":
             self.transcriber = Transcriber(settings.speech_model, settings.model_dir, settings.threads)
 
+    def forget(self, video: VideoRecord) -> None:
+        """Drop what the caches hold of a video that was deleted."""
+        self.shared_cache.forget(video.content_id)
+        for part in filter(None, (video.content_id, video.track_id)):
+            self.cache.forget(part)
+
     def close(self) -> None:
         self.decoders.close()
+        self.shared_cache.close()
         self.database.close()
 
 

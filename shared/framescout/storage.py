@@ -1,26 +1,22 @@
-"""Where video files lie: uploads in the data folder, and the operator's read-only sources."""
+"""Where video files lie: uploads in the data folder or a bucket, and the operator's read-only sources."""
 
-import functools
-import io
 import os
 import shutil
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import Path, PurePosixPath
-from typing import TYPE_CHECKING, Any, BinaryIO
+from typing import IO, BinaryIO
 
-import obstore
 from obstore.exceptions import BaseError as BucketError
 
+from framescout.buckets import BucketFile, as_os_errors, bucket, put_file
 from framescout.catalog.records import VideoRecord
 from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
 from framescout.settings import Settings
 
-if TYPE_CHECKING:
-    from obstore.store import ObjectStore
-
 CHUNK_BYTES = 2**20
+_UPLOADS = "uploads/"
 
 
 @dataclass(frozen=True)
@@ -35,44 +31,39 @@ class LocalFile:
         return [entry.name for entry in self.path.parent.iterdir()]
 
 
-@dataclass(frozen=True)
-class BucketFile:
-    bucket_url: str
-    key: str
-    size: int
-
-    def open(self) -> BinaryIO:
-        return io.BufferedReader(_RangeReader(self), CHUNK_BYTES)
-
-    def sibling_names(self) -> list[str]:
-        listing = _bucket(self.bucket_url).list_with_delimiter(self.key.rpartition("/")[0] or None)
-        return [PurePosixPath(entry["path"]).name for entry in listing["objects"]]
-
-    def signed_url(self) -> str:
-        store: Any = _bucket(self.bucket_url)
-        return obstore.sign(store, "GET", self.key, timedelta(hours=12))
-
-
 StoredFile = LocalFile | BucketFile
 
 
 class Storage:
     def __init__(self, settings: Settings) -> None:
-        self._uploads = settings.data_dir / "uploads"
-        self._uploads.mkdir(parents=True, exist_ok=True)
+        self._folder = settings.data_dir / "uploads"
+        self._bucket_url = settings.storage_url
+        self._max_upload_bytes = settings.max_upload_bytes
         self._sources: Sequence[str] = settings.sources
+        if not self._bucket_url:
+            self._folder.mkdir(parents=True, exist_ok=True)
 
-    def put_upload(self, key: str, data: BinaryIO) -> LocalFile:
+    def put_upload(self, key: str, data: IO[bytes]) -> StoredFile:
         """Returns once the bytes would survive a power cut."""
-        path = self._uploads / key
-        with path.open("xb") as file:
+        if self._bucket_url:
+            return put_file(self._bucket_url, _UPLOADS + key, data, self._max_upload_bytes)
+        with (self._folder / key).open("wb") as file:
             shutil.copyfileobj(data, file, CHUNK_BYTES)
             file.flush()
             os.fsync(file.fileno())
-            return LocalFile(path, file.tell())
+            return self.upload(key, file.tell())
+
+    def upload(self, key: str, size: int) -> StoredFile:
+        if self._bucket_url:
+            return BucketFile(self._bucket_url, _UPLOADS + key, size)
+        return LocalFile(self._folder / key, size)
 
     def delete_upload(self, key: str) -> None:
-        (self._uploads / key).unlink(missing_ok=True)
+        with suppress(FileNotFoundError), as_os_errors():
+            if self._bucket_url:
+                bucket(self._bucket_url).delete(_UPLOADS + key)
+            else:
+                (self._folder / key).unlink()
 
     def find_source(self, key: str) -> StoredFile | None:
         """The file under the first source that has this key."""
@@ -90,7 +81,7 @@ class Storage:
 
     def locate(self, video: VideoRecord) -> StoredFile:
         if video.source is None:
-            return LocalFile(self._uploads / str(video.upload_key), video.size_bytes)
+            return self.upload(str(video.upload_key), video.size_bytes)
         file = self.find_source(video.source) if self._sources else None
         if file is None:
             raise UnavailableError(
@@ -115,46 +106,10 @@ def _in_folder(root: str, key: str) -> LocalFile | None:
 def _in_bucket(url: str, key: str) -> BucketFile | None:
     key = str(PurePosixPath(key))
     try:
-        return BucketFile(url, key, _bucket(url).head(key)["size"])
+        return BucketFile(url, key, bucket(url).head(key)["size"])
     except (FileNotFoundError, ValueError):
         return None
     except (BucketError, PermissionError) as error:
         raise UnavailableError(
             f"The bucket {url} cannot be read. Check that it is up, and its keys."
         ) from error
-
-
-@functools.cache
-def _bucket(url: str) -> "ObjectStore":
-    return obstore.store.from_url(url, retry_config={"max_retries": 3})
-
-
-class _RangeReader(io.RawIOBase):
-    """A bucket's object as a seekable file whose failures are OSErrors, as a disk's are."""
-
-    def __init__(self, file: BucketFile) -> None:
-        self._file = file
-        self._position = 0
-
-    def readable(self) -> bool:
-        return True
-
-    def seekable(self) -> bool:
-        return True
-
-    def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
-        self._position = offset + (0, self._position, self._file.size)[whence]
-        return self._position
-
-    def readinto(self, buffer: Any) -> int:
-        length = max(0, min(len(buffer), self._file.size - self._position))
-        if length:
-            try:
-                store = _bucket(self._file.bucket_url)
-                buffer[:length] = memoryview(
-                    store.get_range(self._file.key, start=self._position, length=length)
-                )
-            except BucketError as error:
-                raise OSError(f"the bucket stopped answering for {self._file.key}") from error
-        self._position += length
-        return length

@@ -28,7 +28,7 @@ class BackendSettings(Group):
     """Folders or bucket URLs (`s3://bucket/prefix`), comma-separated, whose videos may be added in place."""
     database_url: SecretStr | None = None
     """`postgresql://user:password@host/database`, to keep the catalog and the job queue there instead."""
-    database_connections: int = Field(10, gt=0)
+    database_connections: int = Field(10, ge=3)
     """The most connections that one process opens to the catalog at `database_url`."""
     storage_url: str | None = None
     """`s3://bucket/prefix`, to keep uploads and trained indexers there instead. Keys come from `AWS_*`."""

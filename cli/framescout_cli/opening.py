@@ -1,0 +1,36 @@
+"""For the commands that open a library themselves, instead of calling a server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from filelock import FileLock, Timeout
+from pydantic import ValidationError
+
+from framescout.errors import ConflictError, InvalidRequestError
+from framescout.settings import Settings
+from framescout.web.problems import invalid
+
+
+def read_settings(**overrides: Any) -> Settings:
+    """The environment's settings, but for the overrides that are not empty or false."""
+    try:
+        return Settings(**{name: value for name, value in overrides.items() if value})
+    except ValidationError as error:
+        raise InvalidRequestError(f"A FRAMESCOUT_* setting is wrong. {invalid(error.errors())}") from None
+
+
+@contextmanager
+def sole_owner(settings: Settings) -> Iterator[None]:
+    """A data folder has one owner at a time. A library in PostgreSQL has any number."""
+    if settings.database_url:
+        yield
+        return
+    try:
+        lock = FileLock(settings.data_dir / "server.lock").acquire(blocking=False)
+    except Timeout:
+        raise ConflictError(
+            f"Another server is using {settings.data_dir}. Stop it, or pass another --data-dir."
+        ) from None
+    with lock:
+        yield
