@@ -13,6 +13,8 @@ from framescout.catalog.database import Database
 from framescout.settings import Settings
 from framescout.storage import BucketFile, Storage
 from framescout.web.apps import new_app
+from framescout_gateway.lookup import add_lookup
+from framescout_gateway.page import add_page
 from framescout_gateway.upstream import Upstream
 
 
@@ -31,7 +33,7 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
         "gateway", settings, lifespan, [partial(service.get_json, "/readyz") for service in services]
     )
 
-    @app.get("/videos/{video_id}/file")
+    @app.get("/videos/{video_id}/file", response_class=Response)
     def file(video_id: str) -> Response:
         """The video's own bytes, with ranges, for a player."""
         with database.reading() as catalog:
@@ -44,14 +46,8 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
         )
 
     async def openapi(request: Request) -> Response:
-        document: dict[str, Any] = {**app.openapi(), "paths": {}, "components": {"schemas": {}}}
-        for part in [
-            *[await service.get_json("/openapi.json", request) for service in services],
-            app.openapi(),
-        ]:
-            document["paths"] |= part["paths"]
-            document["components"]["schemas"] |= part["components"]["schemas"]
-        return JSONResponse(document)
+        parts = [await service.get_json("/openapi.json", request) for service in services]
+        return JSONResponse(_merged([*parts, app.openapi()]))
 
     app.router.routes = [
         route for route in app.router.routes if getattr(route, "path", "") != "/openapi.json"
@@ -65,4 +61,17 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
     app.add_route("/ask", keyframes.forward, ["POST"])
     app.add_route("/keyframes", keyframes.forward, ["POST"])
     app.add_route("/videos/{video_id}/frames/{frame_index}.jpg", keyframes.forward, ["GET"])
+    add_lookup(app, settings, database, storage)
+    add_page(app, settings)
     return app
+
+
+def _merged(documents: list[dict[str, Any]]) -> dict[str, Any]:
+    """One OpenAPI document with the calls and components of all. Where they differ, the last one counts."""
+    paths: dict[str, dict[str, Any]] = {}
+    components: dict[str, dict[str, Any]] = {}
+    for document in documents:
+        for merged, section in ((paths, "paths"), (components, "components")):
+            for name, entries in document[section].items():
+                merged.setdefault(name, {}).update(entries)
+    return {**documents[-1], "paths": paths, "components": components}
