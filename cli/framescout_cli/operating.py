@@ -6,7 +6,7 @@ import sys
 import tempfile
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import IO, TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
@@ -75,6 +75,7 @@ def restore(
     from framescout_cli.opening import read_settings, sole_owner
 
     settings = read_settings(data_dir=data_dir)
+    data: IO[bytes]
     with ExitStack() as stack:
         if str(file) == "-":
             settings.data_dir.mkdir(parents=True, exist_ok=True)

@@ -27,7 +27,9 @@ def file_response(request: Request, video: VideoRecord, file: StoredFile) -> Res
         headers["Content-Range"] = f"bytes {wanted[0]}-{wanted[-1]}/{file.size}"
     chunks = _chunks(file, wanted)
     first = next(chunks)  # now, while a failure can still be the reply's status
-    return StreamingResponse(itertools.chain([first], chunks), 206 if asked else 200, headers, video.media_type)
+    return StreamingResponse(
+        itertools.chain([first], chunks), 206 if asked else 200, headers, video.media_type
+    )
 
 
 def _asked_range(header: str, size: int) -> range | None:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
@@ -27,6 +28,8 @@ class BucketFile:
     bucket_url: str
     key: str
     size: int
+    stamp: object = None
+    """Changes when the object is written again."""
 
     def open(self) -> BinaryIO:
         return io.BufferedReader(_RangeReader(self))
@@ -35,6 +38,10 @@ class BucketFile:
         with as_os_errors():
             listing = bucket(self.bucket_url).list_with_delimiter(self.key.rpartition("/")[0] or None)
         return [PurePosixPath(entry["path"]).name for entry in listing["objects"]]
+
+    def signed_url(self) -> str:
+        store: Any = bucket(self.bucket_url)
+        return obstore.sign(store, "GET", self.key, timedelta(hours=12))
 
 
 @functools.cache

@@ -11,7 +11,7 @@ from framescout.settings import Settings
 if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
-SNAPSHOTS = "snapshots"  # the folder of what the catalog can rebuild, which a backup leaves out
+SNAPSHOTS = "search"  # the folder of what the catalog can rebuild, which a backup leaves out
 
 
 class Objects:

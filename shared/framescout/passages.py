@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Vectors
@@ -16,7 +15,6 @@ from framescout.subtitles.cues import Cue
 
 ALONE, WITH_NEIGHBOURS = 0, 1
 _PAUSE_S = 4.0  # a cue beyond this is about something else
-_CACHED = np.dtype("<f2")
 
 
 def passage(cues: Sequence[Cue], index: int, context: int = WITH_NEIGHBOURS) -> Sequence[Cue]:
@@ -41,14 +39,14 @@ def passage_vectors(resources: Resources, encoder: SentenceEncoder, track: Track
         # Search reads the catalog, so an entry that has outlived its row there does not count.
         stored = sa.select(track_vectors.c.dimensions)
         width = catalog.scalar(stored.filter_by(track_id=track.id, model=encoder.model_name, context=context))
-        if cached and width and len(cached) == len(track.cues) * width * _CACHED.itemsize:
-            return np.frombuffer(cached, _CACHED).reshape(-1, width).astype(np.float32)
+        if cached and width and len(cached) == len(track.cues) * width * vectors.STORED.itemsize:
+            return vectors.decode(cached).reshape(-1, width)
         found = vectors.find_passages(catalog, track.id, encoder.model_name, context)
     if found is None:
         found = vectors.as_stored(encoder.embed_passages(passage_texts(track.cues, context)))
         with resources.database.writing() as catalog:
             vectors.put_passages(catalog, track.id, encoder.model_name, context, found)
-    resources.shared_cache.put(key, found.astype(_CACHED).tobytes(), owner=track.content_id)
+    resources.shared_cache.put(key, found.astype(vectors.STORED).tobytes(), owner=track.content_id)
     return found
 
 

@@ -19,7 +19,9 @@ class Replicas(httpx.AsyncBaseTransport):
         self._urls = [httpx.URL(url) for url in urls]
         self._turns = itertools.count()
         # A call may take minutes, so only TCP's probes can tell that the machine behind it has vanished.
-        probes = [(socket.IPPROTO_TCP, getattr(socket, n), v) for n, v in _PROBES.items() if hasattr(socket, n)]
+        probes = [
+            (socket.IPPROTO_TCP, getattr(socket, n), v) for n, v in _PROBES.items() if hasattr(socket, n)
+        ]
         self._network = httpx.AsyncHTTPTransport(
             # Shorter than uvicorn's 5 s, or a request could go out on a connection that is just closing.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),

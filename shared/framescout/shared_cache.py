@@ -12,8 +12,8 @@ from cachetools import TTLCache
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from framescout.catalog.engines import postgres_url
 from framescout.cache import EXPIRY_S
+from framescout.catalog.engines import postgres_url
 from framescout.settings import Settings
 
 MAX_BYTES = 64 * 2**20

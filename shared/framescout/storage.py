@@ -1,5 +1,6 @@
 """Where video files lie: uploads in the data folder or a bucket, and the operator's read-only sources."""
 
+import functools
 import os
 import shutil
 from collections.abc import Sequence
@@ -13,7 +14,10 @@ from obstore.exceptions import BaseError as BucketError
 from framescout.buckets import BucketFile, as_os_errors, bucket, put_file
 from framescout.catalog.records import VideoRecord
 from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
+from framescout.fingerprints import fingerprint
 from framescout.settings import Settings
+
+__all__ = ["CHUNK_BYTES", "BucketFile", "LocalFile", "Storage", "StoredFile"]
 
 CHUNK_BYTES = 2**20
 _UPLOADS = "uploads/"
@@ -23,6 +27,8 @@ _UPLOADS = "uploads/"
 class LocalFile:
     path: Path
     size: int
+    stamp: object = None
+    """Changes when the file is written again."""
 
     def open(self) -> BinaryIO:
         return self.path.open("rb")
@@ -80,6 +86,8 @@ class Storage:
         return next((file for file in found if file), None)
 
     def locate(self, video: VideoRecord) -> StoredFile:
+        if not video.has_file:
+            raise ConflictError("Only this video's vectors were imported, so it has no file.")
         if video.source is None:
             return self.upload(str(video.upload_key), video.size_bytes)
         file = self.find_source(video.source) if self._sources else None
@@ -87,11 +95,17 @@ class Storage:
             raise UnavailableError(
                 f"The source {video.source} is not there. Mount its share or put it back; its index is kept."
             )
-        if file.size != video.size_bytes:
+        if file.size != video.size_bytes or (video.fingerprint and video.fingerprint != _fingerprint(file)):
             raise ConflictError(
                 f"The source {video.source} has changed since it was added. Delete the video, then add it."
             )
         return file
+
+
+@functools.lru_cache(4096)
+def _fingerprint(file: StoredFile) -> str:
+    with file.open() as data:
+        return fingerprint(data, file.size)
 
 
 def _in_folder(root: str, key: str) -> LocalFile | None:
@@ -100,13 +114,15 @@ def _in_folder(root: str, key: str) -> LocalFile | None:
     # A link that leads out of the folder is treated as absent.
     if not os.path.isfile(path) or not path.resolve().is_relative_to(folder):  # noqa: PTH113 (never raises)
         return None
-    return LocalFile(path, path.stat().st_size)
+    facts = path.stat()
+    return LocalFile(path, facts.st_size, (facts.st_mtime_ns, facts.st_ctime_ns))
 
 
 def _in_bucket(url: str, key: str) -> BucketFile | None:
     key = str(PurePosixPath(key))
     try:
-        return BucketFile(url, key, bucket(url).head(key)["size"])
+        facts = bucket(url).head(key)
+        return BucketFile(url, key, facts["size"], facts["e_tag"])
     except (FileNotFoundError, ValueError):
         return None
     except (BucketError, PermissionError) as error:

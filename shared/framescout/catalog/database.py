@@ -60,4 +60,6 @@ def _migrate(connection: sa.Connection) -> None:
     try:
         command.upgrade(config, "head")
     except CommandError as error:
-        raise ConflictError(f"A newer Framescout wrote this library ({error}). Upgrade to open it.") from error
+        raise ConflictError(
+            f"A newer Framescout wrote this library ({error}). Upgrade to open it."
+        ) from error
