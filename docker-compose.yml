@@ -130,7 +130,7 @@ services:
       - server
       - -s3
       - -dir=/data
-      # Only the S3 port asks for a key, so the others stay inside the container.
+      # The master, the volumes and the filer ask for no key, so they listen only inside the container.
       - -ip=127.0.0.1
       - -s3.ip.bind=0.0.0.0
       - -s3.port.iceberg=0
