@@ -35,11 +35,16 @@ class Server:
         kept = {
             n: v for n, v in os.environ.items() if not n.startswith("FRAMESCOUT_") or n.endswith("MODEL_DIR")
         }
-        environment = kept | {f"FRAMESCOUT_{name.upper()}": str(value) for name, value in settings.items()}
+        self.environment = kept | {
+            f"FRAMESCOUT_{name.upper()}": str(value) for name, value in settings.items()
+        }
         command = [sys.executable, "-m", "framescout_cli", "serve", part, "--data-dir", str(data_dir)]
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
-                [*command, "--port", "0", *arguments], stdout=log, stderr=subprocess.STDOUT, env=environment
+                [*command, "--port", "0", *arguments],
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                env=self.environment,
             )
         try:
             self.url = self.wait_for_log(r"Serving [^\n]* at (http://\S+:\d+)\D", START_LIMIT_S)[1]

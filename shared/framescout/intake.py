@@ -1,12 +1,13 @@
 """Takes a video in: stores it, proves that it plays, and writes its row. A refusal leaves nothing behind."""
 
 import hashlib
+import threading
 import time
 import unicodedata
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, BinaryIO
 
@@ -15,18 +16,19 @@ import sqlalchemy as sa
 from framescout.catalog import tables, videos
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import Track, VideoRecord
-from framescout.errors import InvalidRequestError, TooLargeError
+from framescout.errors import InvalidRequestError, TooLargeError, UnavailableError
+from framescout.fingerprints import fingerprint
 from framescout.media.probing import Probe, probe
 from framescout.resources import Resources
 from framescout.storage import StoredFile
-from framescout.subtitles.cues import Cue
+from framescout.subtitles.cues import MAX_SUBTITLE_BYTES, Cue
 from framescout.subtitles.reading import read_subtitles
 from framescout.subtitles.sidecars import find_sidecar
+from framescout.web.problems import OUTAGES
 
-MAX_SUBTITLE_BYTES = 32 * 2**20
 _MISFIT = "Many subtitles start after the video ends, and are not used. Are they for another cut of it?"
 _SLOWEST_READ_BYTES_PER_S = 5e6
-_ABANDONED_AFTER_S = 6 * 3600
+_RENEWALS_PER_LEASE = 4
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,7 @@ class Arrival:
 
     name: str
     content_id: str
+    fingerprint: str
     size_bytes: int
     probe: Probe
     file_cues: list[Cue] | None
@@ -55,18 +58,37 @@ def uploaded(
     resources: Resources, data: BinaryIO, name: str | None, cues: list[Cue] | None, language: str | None
 ) -> Iterator[Arrival]:
     """Store the bytes. They are removed again unless `register` claims them inside the block."""
-    key = uuid.uuid4().hex
-    loose = tables.loose_uploads
-    with resources.database.writing() as catalog:
-        catalog.execute(loose.insert().values(key=key, remove_after=time.time() + _ABANDONED_AFTER_S))
-    try:
+    with _leased_key(resources) as key:
         file = resources.storage.put_upload(key, data)
-        content_id, found = _inspect(resources, file, language)
-        yield Arrival(
-            _file_name(name or "video"), content_id, file.size, found, cues, language, upload_key=key
-        )
+        yield replace(_inspect(resources, file, name or "video", cues, language), upload_key=key)
+
+
+@contextmanager
+def _leased_key(resources: Resources) -> Iterator[str]:
+    """A key whose file is safe from clean-up while this process lives, and not for long after."""
+    key, loose, done = uuid.uuid4().hex, tables.loose_uploads, threading.Event()
+    interval_s = resources.settings.takeover_after_s
+
+    def write(statement: sa.Insert | sa.Update) -> None:
+        with resources.database.writing() as catalog:
+            catalog.execute(statement.values(remove_after=time.time() + _RENEWALS_PER_LEASE * interval_s))
+
+    def renew() -> None:
+        while not done.wait(interval_s):
+            with suppress(*OUTAGES):
+                write(loose.update().where(_is_leased(key)))
+
+    write(loose.insert().values(key=key))
+    threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield key
     finally:
+        done.set()
         remove_loose_uploads(resources, also=key)
+
+
+def _is_leased(key: str) -> sa.ColumnElement[bool]:
+    return (tables.loose_uploads.c.key == key) & (tables.loose_uploads.c.remove_after > 0)
 
 
 def from_source(
@@ -80,8 +102,7 @@ def from_source(
     if sidecar_name and (sidecar := resources.storage.find_source(str(path.with_name(sidecar_name)))):
         with sidecar.open() as data:
             cues = cues_of(data, sidecar_name)
-    content_id, found = _inspect(resources, file, language)
-    return Arrival(_file_name(path.name), content_id, file.size, found, cues, language, source=str(path))
+    return replace(_inspect(resources, file, path.name, cues, language), source=str(path))
 
 
 def register(catalog: sa.Connection, arrival: Arrival, video_id: str, **columns: Any) -> VideoRecord:
@@ -90,7 +111,8 @@ def register(catalog: sa.Connection, arrival: Arrival, video_id: str, **columns:
     content = {"id": arrival.content_id, "size_bytes": arrival.size_bytes, "media_type": found.media_type}
     content |= {"duration_s": timeline.duration_s, "frame_count": timeline.frame_count}
     content |= {"width": timeline.width, "height": timeline.height, "has_audio": found.has_audio}
-    insert_missing(catalog, tables.contents, [{**content, "timeline": timeline.to_bytes()}])
+    content |= {"fingerprint": arrival.fingerprint, "timeline": timeline.to_bytes()}
+    insert_missing(catalog, tables.contents, [content])
 
     row = {"id": video_id, "name": arrival.name, "content_id": arrival.content_id, "source": arrival.source}
     row |= {"upload_key": claim_upload(catalog, arrival), "subtitles": "none", "language": arrival.language}
@@ -126,8 +148,14 @@ def remove_loose_uploads(resources: Resources, also: str | None = None) -> None:
     loose = tables.loose_uploads
     due = (loose.c.remove_after <= time.time()) | (loose.c.key == also)
     with resources.database.reading() as catalog:
-        keys = catalog.scalars(sa.select(loose.c.key).where(due)).all()
-    for key in keys:
+        rows = catalog.execute(sa.select(loose.c.key, loose.c.remove_after).where(due)).all()
+    for key, remove_after in rows:
+        # A lease is ended first, in case its holder was only slow. The others need no write, on a full disk.
+        if remove_after and key != also:
+            with resources.database.writing() as catalog:
+                unrenewed = (loose.c.key == key) & (loose.c.remove_after == remove_after)
+                if not catalog.execute(loose.update().where(unrenewed).values(remove_after=0)).rowcount:
+                    continue
         resources.storage.delete_upload(key)
         with resources.database.writing() as catalog:
             catalog.execute(loose.delete().where(loose.c.key == key))
@@ -140,15 +168,20 @@ def claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     twins = videos.select(catalog, tables.videos.c.content_id == arrival.content_id)
     if earlier := next((twin.upload_key for twin in twins if twin.upload_key), None):
         return earlier
-    catalog.execute(tables.loose_uploads.delete().where(tables.loose_uploads.c.key == arrival.upload_key))
+    if not catalog.execute(tables.loose_uploads.delete().where(_is_leased(arrival.upload_key))).rowcount:
+        raise UnavailableError("The server stalled for so long that the upload was cleared. Send it again.")
     return arrival.upload_key
 
 
-def _inspect(resources: Resources, file: StoredFile, language: str | None) -> tuple[str, Probe]:
+def _inspect(
+    resources: Resources, file: StoredFile, name: str, cues: list[Cue] | None, language: str | None
+) -> Arrival:
     deadline_s = resources.settings.decode_deadline_s + file.size / _SLOWEST_READ_BYTES_PER_S
     found = resources.decoders.run(probe, file.open, language, deadline_s=deadline_s)
     with file.open() as data:
-        return hashlib.file_digest(data, "sha256").hexdigest(), found  # type: ignore[call-overload]
+        content_id = hashlib.file_digest(data, "sha256").hexdigest()  # type: ignore[call-overload]
+        mark = fingerprint(data, file.size)
+    return Arrival(_file_name(name), content_id, mark, file.size, found, cues, language)
 
 
 def _file_name(name: str) -> str:

@@ -43,7 +43,7 @@ def test_another_subtitle_model_embeds_subtitles_again_and_no_frame(tmp_path):
 
 def test_a_model_that_cannot_be_loaded_is_named_and_the_video_waits(tmp_path):
     with (
-        Server(tmp_path / "data", visual_model=tmp_path / "no-model") as server,
+        Server(tmp_path / "data", visual_model=tmp_path / "no-model", model_dir=tmp_path) as server,
         Client(server.url) as client,
     ):
         client.add(film(tmp_path / "a.mp4", ("coins.png", 1)))

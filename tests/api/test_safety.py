@@ -88,11 +88,13 @@ def test_calls_to_this_machine_pass_no_proxy(one_process, monkeypatch):
             assert client.get("spaceflight").status == "ready"
 
 
-def test_a_service_that_is_down_is_named(tmp_path):
-    with Server(tmp_path, "keyframes") as keyframes:
-        pass
+def test_a_service_that_is_down_is_named_and_is_used_again_when_it_is_back(tmp_path):
+    with Server(tmp_path, "keyframes", api_key="sesame") as keyframes:
+        assert httpx.post(f"{keyframes.url}/keyframes").status_code == 401  # on its own port too
     urls = {"retrieval_url": keyframes.url, "keyframes_url": keyframes.url}
     with Server(tmp_path, "gateway", **urls) as gateway, Client(gateway.url) as client:
         assert httpx.get(f"{gateway.url}/readyz").status_code == 503
         with pytest.raises(UnavailableError, match="retrieval service does not answer"):
             client.search("anything")
+        with Server(tmp_path, "retrieval", "--port", keyframes.url.rpartition(":")[2]):
+            assert client.videos() == []

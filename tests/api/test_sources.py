@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import time
@@ -7,7 +8,7 @@ import httpx
 import obstore
 import pytest
 
-from benchmarks.servers import Server
+from benchmarks.servers import Server, wait_until
 from framescout import Client
 from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
 from tests.api.films import film, srt
@@ -58,10 +59,7 @@ def test_indexing_waits_for_a_share_to_come_back(stack, shared_video):
     assert (waiting.status, "is not there" in waiting.error) == ("queued", True)
 
     away.rename(path)
-    deadline = time.monotonic() + 30
-    while stack.client.get("mint").status != "ready":
-        assert time.monotonic() < deadline
-        time.sleep(0.1)
+    wait_until(lambda: stack.client.get("mint").status == "ready")
 
 
 def test_a_source_that_was_replaced_is_not_shown_as_the_old_video(stack, shared_video):
@@ -70,6 +68,24 @@ def test_a_source_that_was_replaced_is_not_shown_as_the_old_video(stack, shared_
     film(path, ("horse.png", 5))
     with pytest.raises(ConflictError, match="has changed"):
         stack.client.image("/videos/mint/frames/0.jpg")
+
+
+def test_a_source_is_known_by_its_bytes_and_not_by_its_size_or_time(single):
+    path = film(single.source / "swapped.mp4", ("coins.png", 1))
+    original, image_url = path.read_bytes(), "/videos/swapped/frames/0.jpg"
+    single.client.add(source=path.name, index=False)
+    image, times = single.client.image(image_url), path.stat()
+
+    path.write_bytes(film(path, ("black", 1)).read_bytes().ljust(len(original), b"\0"))
+    os.utime(path, ns=(times.st_atime_ns, times.st_mtime_ns))
+    assert path.stat().st_size == len(original)
+    with pytest.raises(ConflictError, match="has changed"):
+        single.client.image(image_url)
+    single.client.update("swapped", index=True)
+    wait_until(lambda: single.client.get("swapped").status == "failed")  # and so is not tried for ever
+
+    path.write_bytes(original)
+    assert single.client.image(image_url) == image
 
 
 def test_uploading_a_source_keeps_the_video_when_the_source_goes(single, tmp_path):

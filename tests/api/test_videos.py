@@ -187,10 +187,16 @@ def test_an_embedded_track_is_used(single, data_dir):
         ("POST", "/videos", {"json": {"source": "a.mp4", "id": "../a"}}, 422, "id: an id is"),
         ("POST", "/videos", {"data": {"source": "a.mp4", "metadata": "{oops"}}, 422, "metadata:"),
         ("POST", "/videos", {"data": {"source": "a.mp4", "metadata": '{"a": NaN}'}}, 422, "metadata"),
+        ("POST", "/videos", {"data": {"metadata": '{"a":' * 33 + "1" + "}" * 33}}, 422, "nested 32 deep"),
+        ("POST", "/videos", {"data": {"metadata": "[" * 50_000}}, 422, "metadata:"),
+        ("POST", "/videos", {"json": {"metadata": {"a": "a" * 2**16}}}, 422, "65536 bytes"),
+        ("POST", "/videos", {"files": [("id", (None, "a"))] * 65}, 400, "Too many fields"),
+        ("POST", "/search", {"json": {"query": "a" * 4001}}, 422, "4000 characters"),
+        ("POST", "/search", {"json": {"query": "a", "k": 1001}}, 422, "1000"),
         ("POST", "/videos", {"data": {"file": "a.mp4"}}, 422, "file=@path"),
         ("POST", "/search", {"json": {"query": "  "}}, 422, "query:"),
         ("POST", "/search", {"json": {"query": "a", "top_k": 3}}, 422, "top_k:"),
-        ("POST", "/search", {"json": {"query": "a", "index": "semid"}}, 422, "'auto' or 'exact'"),
+        ("POST", "/search", {"json": {"query": "a", "index": "fast"}}, 422, "'ann' or 'semid'"),
         ("POST", "/search", {"json": {"query": "a", "filter": {"n": {"in": [1]}}}}, 422, "a list of values"),
         ("POST", "/search", {"content": b'{"query": '}, 422, "Invalid JSON"),
         ("POST", "/search", {"content": b" " * 2**21}, 413, "larger than"),
@@ -215,4 +221,5 @@ def test_the_gateway_describes_every_call(stack):
         "paths"
     ].keys()
     assert "$defs" not in json.dumps(document)
+    assert "application/problem+json" in document["paths"]["/search"]["post"]["responses"]["4XX"]["content"]
     assert stack.http.get("/readyz").json() == {"status": "ok"}

@@ -1,8 +1,10 @@
 import io
+import resource
 import struct
 import subprocess
 import sys
 import zipfile
+from contextlib import closing
 
 import av
 import numpy as np
@@ -11,8 +13,9 @@ from av.stream import Disposition
 from PIL import Image
 
 from framescout.errors import UnreadableVideoError
-from framescout.media import container, formats
+from framescout.media import container, formats, scanning, tracks
 from framescout.media.frames import read_frames
+from framescout.media.pool import DecoderPool
 from framescout.media.probing import probe
 from framescout.subtitles.cues import Cue
 from tests.media.clips import (
@@ -161,6 +164,28 @@ def test_an_unknown_codec_is_refused(tmp_path):
 def test_too_many_pixels_are_refused(tmp_path):
     (tmp_path / "a.y4m").write_bytes(b"YUV4MPEG2 W9000 H9000 F25:1 Ip C420\nFRAME\n" + bytes(1000))
     assert "9000x9000" in refusal(tmp_path / "a.y4m")
+
+
+def test_a_small_file_with_a_huge_picture_is_refused_before_it_is_decoded(tmp_path):
+    jpeg = io.BytesIO()
+    Image.new("L", (16_000, 16_000)).save(jpeg, "JPEG")
+    with av.open(tmp_path / "a.avi", "w") as output:
+        packet = av.Packet(jpeg.getvalue())
+        packet.stream, packet.pts = output.add_mux_stream("mjpeg", FPS, width=16_000, height=16_000), 0
+        output.mux(packet)
+    with closing(DecoderPool(1, deadline_s=60)) as pool:
+        before_kb = pool.run(resource.getrusage, resource.RUSAGE_SELF).ru_maxrss
+        with pytest.raises(UnreadableVideoError, match="limit of 8192x8192"):
+            pool.run(probe, opener(tmp_path / "a.avi"))
+        assert pool.run(resource.getrusage, resource.RUSAGE_SELF).ru_maxrss - before_kb < 100_000
+
+
+def test_too_many_frames_or_subtitles_are_refused(tmp_path, monkeypatch):
+    path = write_clip(tmp_path / "a.mkv", 60, extras=[subtitles("subrip", b"word " * 100)])
+    monkeypatch.setattr(tracks, "MAX_SUBTITLE_BYTES", 500)
+    assert "subtitles are over the limit" in refusal(path)
+    monkeypatch.setattr(scanning, "_MAX_FRAMES", 10)
+    assert "10 frames" in refusal(path)  # before the cue at frame 25 was reached
 
 
 def test_the_longest_video_is_a_day(tmp_path):

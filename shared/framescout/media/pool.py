@@ -21,6 +21,8 @@ T = TypeVar("T")
 Args = TypeVarTuple("Args")
 
 _START_METHOD = "forkserver" if "forkserver" in multiprocessing.get_all_start_methods() else "spawn"
+# Imported once and not by each worker, so that one is quick to replace. Openers come from storage.
+_PRELOADED = [__name__, "framescout.media.frames", "framescout.media.probing", "framescout.storage"]
 _HANG_UP_POLL_S = 0.5  # quicker work is cheaper to finish than its worker is to replace
 
 
@@ -72,6 +74,7 @@ class DecoderPool:
 
     def __init__(self, workers: int, deadline_s: float) -> None:
         context = multiprocessing.get_context(_START_METHOD)
+        context.set_forkserver_preload(_PRELOADED)
         self._new_pool = partial(ProcessPool, workers, initializer=_prepare_worker, context=context)
         self._pool = self._new_pool()
         self._deadline_s = deadline_s

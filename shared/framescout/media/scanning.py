@@ -16,6 +16,7 @@ from framescout.media.pictures import display_size, orientation
 from framescout.media.timeline import Timeline
 
 _MAX_DURATION_S = 24 * 3600
+_MAX_FRAMES = _MAX_DURATION_S * 120
 _USUAL_FPS = 25
 _MAX_PACKETS_TO_FIRST_FRAME = 3000
 # In a broadcast stream, a step outside these bounds is a splice. They allow for reordered frames.
@@ -31,10 +32,11 @@ def check_size(width: int, height: int) -> None:
         )
 
 
-def _check_duration(duration_s: float) -> None:
-    if duration_s > _MAX_DURATION_S:
+def _check_length(duration_s: float, frame_count: int) -> None:
+    if duration_s > _MAX_DURATION_S or frame_count > _MAX_FRAMES:
         raise UnreadableVideoError(
-            f"The video is longer than the limit of {_MAX_DURATION_S // 3600} hours. Split it into parts."
+            f"The video is longer than the limit of {_MAX_DURATION_S // 3600} hours "
+            f"or {_MAX_FRAMES:,} frames. Split it into parts."
         )
 
 
@@ -66,6 +68,7 @@ class Scanner:
         number = self.packet_count
         stamp = packet.pts if self._has_showing_times else packet.dts
         self._times_s.append(self._time_s(stamp, packet.pos))
+        _check_length(self._times_s[-1] - self._times_s[0], number + 1)  # before the rest is read and held
         self._lengths_s.append((packet.duration or 0) * self._tick_s)
         self._sizes.append(packet.size)
         is_reference_only = self._is_vp8 and not memoryview(packet)[0] & _VP8_SHOW_FRAME
@@ -92,6 +95,8 @@ class Scanner:
 
     def finish(self) -> Timeline:
         first_frame = self._first_frame or next(iter(decode_packet(self._decoder, None)), None)
+        if first_frame is None and not self._stream.width:  # most decoders forget a size that they refused
+            raise damaged(f"it is damaged, or has more pixels than the limit of {MAX_SIDE}x{MAX_SIDE}")
         if first_frame is None:
             raise damaged("it is damaged, is encrypted or refers to other files")
         order_known = self._has_showing_times or not self._decoder.has_b_frames
@@ -101,7 +106,7 @@ class Scanner:
         times_s = packet_times_s[frame_packets] - origin_s
         last_length_s = self._lengths_s[frame_packets[-1]] or self._usual_step_s
         duration_s = float(times_s[-1] + last_length_s)
-        _check_duration(duration_s)
+        _check_length(duration_s, len(times_s))
         transposed, flipped_x, flipped_y = orientation(first_frame)
         width, height = display_size(first_frame, self._stream.sample_aspect_ratio, transposed)
         check_size(width, height)

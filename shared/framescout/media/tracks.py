@@ -5,9 +5,10 @@ from av.stream import Disposition
 from av.subtitles.stream import SubtitleStream
 from av.subtitles.subtitle import AssSubtitle
 
+from framescout.errors import UnreadableVideoError
 from framescout.media.container import Container
 from framescout.media.timeline import Timeline
-from framescout.subtitles.cues import Cue, tidy
+from framescout.subtitles.cues import MAX_SUBTITLE_BYTES, Cue, tidy
 from framescout.subtitles.languages import same_language
 from framescout.subtitles.markup import plain_text
 
@@ -17,6 +18,7 @@ _TEXT_CODECS = _STRICT_ASS_CODECS | {"mov_text", "srt", "subrip"}
 _BITMAP_CODECS = {"dvbsub", "dvdsub", "pgssub", "xsub"}
 # FFmpeg decodes every text format to an ASS event, whose words follow this many other fields.
 _ASS_FIELDS_BEFORE_TEXT = 8
+_TIMES_BYTES = 32  # what a cue's times would take in a file
 _SEND_A_FILE = "To search its words, send them as a subtitle file."
 
 
@@ -33,6 +35,7 @@ class SubtitleTrack:
         self.language = self.stream.language if self.stream and self.stream.language != "und" else None
         self.notices: list[str] = []
         self._events: list[tuple[float, float, int, str]] = []
+        self._size_bytes = 0
         if any(_codec(stream) in _BITMAP_CODECS for stream in streams):
             self.notices.append(
                 f"A bitmap subtitle track was passed over, as it holds no text. {_SEND_A_FILE}"
@@ -43,6 +46,11 @@ class SubtitleTrack:
             self.notices.append(f"No subtitle track is marked as '{language}', so another one was read.")
 
     def add(self, packet: "av.Packet[SubtitleStream]") -> None:
+        self._size_bytes += packet.size + _TIMES_BYTES
+        if self._size_bytes > MAX_SUBTITLE_BYTES:
+            raise UnreadableVideoError(
+                f"Its subtitles are over the limit of {MAX_SUBTITLE_BYTES // 2**20} MiB. Remove the track."
+            )
         if packet.pts is None:
             return
         try:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import median
 
+MAX_SUBTITLE_BYTES = 32 * 2**20
 _DEFAULT_DURATION_S = 5.0
 # YouTube shows a finished line once more, for 10 ms, before it scrolls.
 _FLASH_S = 0.02

@@ -27,7 +27,7 @@ class Links:
             "duration_s": round(record.duration_s, 6),
             "fps": round(record.frame_count / record.duration_s, 6),
             "transcribing": record.status == "ready" and record.job_id is not None,
-            "file_url": self._url(f"/videos/{record.id}/file", {}),
+            "file_url": self._url(f"/videos/{record.id}/file", {}) if record.has_file else None,
             "created_at": datetime.fromtimestamp(record.created_at, UTC),
         }
         return Video.model_validate(vars(record) | derived)
