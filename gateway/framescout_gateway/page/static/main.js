@@ -37,6 +37,7 @@ byId("search").addEventListener("submit", (event) => {
   const q = byId("query").value.trim();
   forgetResults();
   go(q ? searchLink({ q }) : "#/");
+  byId("view").focus({ preventScroll: true }); // Tab then leads to the results, and a phone's keyboard closes
 });
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target.closest("input:not([type=range]), textarea, dialog")) return;
@@ -45,7 +46,10 @@ addEventListener("keydown", (event) => {
   byId("query").select();
 });
 
-for (const [id, take] of [["video-files", addFiles], ["image-file", ([file]) => searchByImage(file)]]) {
+for (const [id, take] of [
+  ["video-files", addFiles],
+  ["image-file", ([file]) => searchByImage(file)],
+]) {
   byId(id).addEventListener("change", ({ target }) => {
     if (target.files.length) take([...target.files]);
     target.value = ""; // or choosing the same file again would go unnoticed

@@ -16,11 +16,14 @@ export function watchDrops({ onFiles, onPicture }) {
   hint.addEventListener("drop", (event) => {
     event.preventDefault();
     hint.hidden = true;
-    droppedFiles(event.dataTransfer).then(take, (error) => toast(`The files cannot be read: ${error.message}`));
+    droppedFiles(event.dataTransfer).then(take, (error) =>
+      toast(`The files cannot be read: ${error.message}`),
+    );
   });
   addEventListener("paste", ({ clipboardData }) => {
     // Text that is copied from a document often comes with a picture of itself.
-    if (clipboardData.files.length && !clipboardData.types.includes("text/plain")) take([...clipboardData.files]);
+    if (clipboardData.files.length && !clipboardData.types.includes("text/plain"))
+      take([...clipboardData.files]);
   });
 }
 
@@ -35,7 +38,7 @@ async function droppedFiles({ items }) {
 async function* filesUnder(folder) {
   const reader = folder.createReader();
   // A reader gives a batch at a time, and an empty one at the end.
-  for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length; ) {
+  for (let batch; (batch = await new Promise((...done) => reader.readEntries(...done))).length;) {
     for (const entry of batch) {
       if (entry.isDirectory) {
         yield* filesUnder(entry);

@@ -21,16 +21,17 @@ export function pair(files) {
   const pairs = files.filter((file) => !isSubtitles(file)).map((file) => ({ file }));
   // Shortest first, so that a.srt wins over a.de.srt.
   const tracks = files.filter(isSubtitles).sort((a, b) => a.name.length - b.name.length);
-  if (pairs.length === 1 && tracks.length === 1) return { pairs: [{ ...pairs[0], subtitles: tracks[0] }], strays: [] };
+  if (pairs.length === 1 && tracks.length === 1)
+    return { pairs: [{ ...pairs[0], subtitles: tracks[0] }], strays: [] };
 
-  const byStem = new Map(pairs.map((one) => [withoutExtension(pathOf(one.file)), one]));
+  const byStem = Map.groupBy(pairs, ({ file }) => withoutExtension(pathOf(file)));
   const strays = [];
   for (const track of tracks) {
     // a.de.srt belongs to a.de.mp4 if there is one, and otherwise to a.mp4.
     let stem = withoutExtension(pathOf(track));
     while (!byStem.has(stem) && stem !== withoutExtension(stem)) stem = withoutExtension(stem);
-    if (byStem.has(stem)) byStem.get(stem).subtitles ??= track;
-    else strays.push(track);
+    if (!byStem.has(stem)) strays.push(track);
+    for (const one of byStem.get(stem) ?? []) one.subtitles ??= track;
   }
   return { pairs, strays };
 }

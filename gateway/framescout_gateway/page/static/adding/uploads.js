@@ -21,7 +21,9 @@ export function addFiles(files) {
   const { pairs, strays } = pair(files);
   for (const fields of pairs) new Row(fields).queue();
   if (strays.length) {
-    toast(`No video came with ${strays[0].name}. Add the two together, or open the video and choose Subtitles.`);
+    toast(
+      `No video came with ${strays[0].name}. Add the two together, or open the video and choose Subtitles.`,
+    );
   } else if (!pairs.length) {
     toast("There is no video among those files.");
   }
@@ -33,7 +35,13 @@ class Row {
   #removal = new AbortController();
   #name = el("div.name");
   #state = el("div");
-  #element = el("li", {}, this.#name, iconButton("close", "Dismiss", () => this.remove()), this.#state);
+  #element = el(
+    "li",
+    {},
+    this.#name,
+    iconButton("close", "Dismiss", () => this.remove()),
+    this.#state,
+  );
 
   constructor(fields) {
     this.#fields = fields;
@@ -94,12 +102,19 @@ class Row {
 const inStage = (...stages) => [...rows].filter((row) => stages.includes(row.stage));
 
 function summarise() {
-  const [busy, done, failed] = [["uploading", "indexing"], ["done"], ["failed"]].map((s) => inStage(...s).length);
-  const text = dotted(busy && `Adding ${counted(busy, "video")}`, done && `${done} ready`, failed && `${failed} failed`);
+  const busy = inStage("uploading", "indexing").length;
+  const [done, failed] = [inStage("done").length, inStage("failed").length];
+  const text = dotted(
+    busy && `Adding ${counted(busy, "video")}`,
+    done && `${done} ready`,
+    failed && `${failed} failed`,
+  );
   if (byId("uploads-summary").textContent !== text) byId("uploads-summary").textContent = text;
   byId("uploads-clear").hidden = !done && !failed;
   byId("uploads").hidden = !rows.size;
 }
 
-byId("uploads-clear").addEventListener("click", () => inStage("done", "failed").forEach((row) => row.remove()));
+byId("uploads-clear").addEventListener("click", () =>
+  inStage("done", "failed").forEach((row) => row.remove()),
+);
 addEventListener("beforeunload", (event) => inStage("uploading").length && event.preventDefault());

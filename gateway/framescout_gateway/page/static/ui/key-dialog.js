@@ -7,7 +7,9 @@ import { byId } from "./dom.js";
 export function watchKey(onSaved) {
   byId("open-key").addEventListener("click", () => open("Needed if the server was started with a key."));
   events.addEventListener("unauthorized", () =>
-    open(apiKey() ? "The server refused this key. Check it and try again." : "This server needs its API key."),
+    open(
+      apiKey() ? "The server refused this key. Check it and try again." : "This server needs its API key.",
+    ),
   );
   byId("key-cancel").addEventListener("click", () => byId("key-dialog").close());
   byId("key-form").addEventListener("submit", () => {

@@ -24,4 +24,5 @@ export function status(video) {
 }
 
 /** Resolves after `ms`, or never if `signal` ends first. */
-export const pause = (ms, signal) => new Promise((resolve) => setTimeout(() => signal?.aborted || resolve(), ms));
+export const pause = (ms, signal) =>
+  new Promise((resolve) => setTimeout(() => signal?.aborted || resolve(), ms));

@@ -5,7 +5,11 @@ import { el, fill, icon } from "./dom.js";
 export const waiting = (text) => el("p.waiting", { role: "status" }, el("span.spinner"), text);
 
 export const skeletonGrid = () =>
-  el("div.grid.skeleton", { "aria-hidden": "true" }, Array.from({ length: 8 }, () => el("div.picture")));
+  el(
+    "div.grid.skeleton",
+    { "aria-hidden": "true" },
+    Array.from({ length: 8 }, () => el("div.picture")),
+  );
 
 export const empty = (iconName, title, text, action) =>
   el("div.empty", {}, icon(iconName), el("h2", {}, title), el("p.muted", {}, text), action);
@@ -25,6 +29,10 @@ export async function load(place, signal, meanwhile, content) {
     const shown = await content();
     if (!signal.aborted) fill(place, shown);
   } catch (error) {
-    if (!signal.aborted) fill(place, failure(error, () => load(place, signal, meanwhile, content)));
+    if (!signal.aborted)
+      fill(
+        place,
+        failure(error, () => load(place, signal, meanwhile, content)),
+      );
   }
 }

@@ -78,7 +78,8 @@ function cardEntry(video) {
 }
 
 function newCard(video) {
-  const frame = video.file_url && calls.framePath(video.id, Math.floor(POSTER_AT * video.frame_count), POSTER_SIDE);
+  const frame =
+    video.file_url && calls.framePath(video.id, Math.floor(POSTER_AT * video.frame_count), POSTER_SIDE);
   const cover = poster(frame, el("span.badge.end", {}, clock(video.duration_s)));
   const link = el("a", { href: videoLink(video.id) }, cover, el("h2", { title: video.name }, video.name));
   const remove = iconButton("trash", `Delete ${video.name}`, () => deleteVideo(video));
@@ -88,7 +89,9 @@ function newCard(video) {
 
 function facts(video) {
   const added = new Date(video.created_at).toLocaleDateString(undefined, { dateStyle: "medium" });
-  const words = { none: null, transcript: "Transcript", file: "Subtitles", embedded: "Subtitles" }[video.subtitles];
+  const words = { none: null, transcript: "Transcript", file: "Subtitles", embedded: "Subtitles" }[
+    video.subtitles
+  ];
   return el("p.muted", {}, dotted(added, words, !video.file_url && "Vectors only"));
 }
 

@@ -12,7 +12,7 @@ const PREVIEW_AFTER_MS = 400;
 const MATCHED = { picture: ["image", "Seen"], speech: ["speech", "Said"], caption: ["speech", "Caption"] };
 
 /** `q` is the sentence that found it, if it was one. The video then opens with that as its question. */
-export function momentCard(result, q) {
+export function momentCard(result, q, isWeak) {
   const linkTo = (moment) => videoLink(result.video_id, { t: moment.start_s, q });
   const [iconName, matched] = MATCHED[result.matched];
   const cover = picture(
@@ -28,10 +28,14 @@ export function momentCard(result, q) {
     el("a.chip", { href: linkTo(moment), title: moment.subtitle }, clock(moment.start_s)),
   );
   return el(
-    "li.card",
+    isWeak ? "li.card.weak" : "li.card",
     {},
     el("a", { href: linkTo(result) }, cover, title),
-    el("div.corner", {}, iconButton("similar", "More like this", () => go(like))),
+    el(
+      "div.corner",
+      {},
+      iconButton("similar", "More like this", () => go(like)),
+    ),
     result.subtitle && el("p.words", { dir: "auto", title: result.subtitle }, result.subtitle),
     others.length && el("p.chips", {}, "Also at", others),
   );

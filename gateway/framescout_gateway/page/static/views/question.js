@@ -17,10 +17,18 @@ const SIGNALS = { quote: "quoted words", meaning: "subtitle meaning" };
 /** Returns the `panel` that goes beside the player, and the `frames` that go below it. */
 export function questionParts(video, player, params, signal) {
   const placeholder = "When does it happen? Who says it? What is on the table?";
-  const query = el("textarea", { rows: 2, maxlength: 4000, required: true, placeholder, "aria-label": "Question" }, params.q);
+  const query = el(
+    "textarea",
+    { rows: 2, maxlength: 4000, required: true, placeholder, "aria-label": "Question" },
+    params.q,
+  );
   const k = choice("Number of frames", COUNTS, "8");
   const preset = choice("Method", PRESETS, "auto");
-  const [answer, reasons, frames] = [el("div"), el("div.stack"), el("section.frames", { "aria-label": "Frames" })];
+  const [answer, reasons, frames] = [
+    el("div"),
+    el("div.stack"),
+    el("section.frames", { "aria-label": "Frames" }),
+  ];
   let latest;
 
   function showFrames(fields) {
@@ -72,7 +80,8 @@ const choice = (label, options, chosen) =>
 
 function explanation(stats, player) {
   const { matched_cue: cue, weights } = stats;
-  const cueTime = cue && el("button.chip", { type: "button", onclick: () => player.seek(cue.start_s) }, clock(cue.start_s));
+  const cueTime =
+    cue && el("button.chip", { type: "button", onclick: () => player.seek(cue.start_s) }, clock(cue.start_s));
   const shares = Object.entries(weights).filter(([, weight]) => weight >= 0.005);
   const rows = [
     ["Looked for", dotted(...stats.visual_queries, ...stats.targets)],

@@ -12,6 +12,8 @@ import { showAnswer } from "./answer.js";
 import { momentCard } from "./moment-card.js";
 
 const PAGE_SIZE = 24;
+// A search always fills its page, so results far behind the best are dimmed.
+const WEAK_SHARE = 0.2;
 
 const pictures = new Map(); // an address cannot hold one
 // The pages of the last search, so that coming back from a video costs nothing and keeps the place.
@@ -29,7 +31,8 @@ export function searchByImage(file) {
 export function searchView(params, signal) {
   const subject = subjectOf(params);
   setTitle(subject?.title ?? "Search");
-  if (!subject) return empty("search", "Search again", "Type a sentence above, or choose a picture once more.");
+  if (!subject)
+    return empty("search", "Search again", "Type a sentence above, or choose a picture once more.");
   if (last?.hash !== location.hash) last = { hash: location.hash, pages: [] };
   const { pages } = last;
   const call = calls.search({ ...subject.fields, k: PAGE_SIZE });
@@ -38,7 +41,8 @@ export function searchView(params, signal) {
 
   /** Adds a page's cards, and returns what belongs below them. */
   function add({ results, stats }) {
-    grid.append(...results.map((result) => momentCard(result, params.q)));
+    const isWeak = (result) => result.score < WEAK_SHARE * pages[0].results[0].score;
+    grid.append(...results.map((result) => momentCard(result, params.q, isWeak(result))));
     const shown = grid.children.length;
     fill(summary, shown && dotted(`Best moments of ${counted(shown, "video")}`, elapsed(stats.elapsed_s)));
     if (!shown) return empty("search", "Nothing found", "Add videos, or wait until they have been indexed.");
@@ -57,9 +61,17 @@ export function searchView(params, signal) {
   if (pages.length) fill(tail, pages.map(add).at(-1));
   else loadPage(skeletonGrid());
   const onclick = () => showAnswer(answer, { query: params.q }, signal);
-  const ask = params.q && el("button.small", { type: "button", onclick }, icon("spark"), "Answer from the library");
+  const ask =
+    params.q && el("button.small", { type: "button", onclick }, icon("spark"), "Answer from the library");
   const title = el("h1", { dir: "auto" }, subject.title);
-  const heading = el("header.heading", {}, subject.picture, title, summary, el("div.actions", {}, ask, curlButton(call)));
+  const heading = el(
+    "header.heading",
+    {},
+    subject.picture,
+    title,
+    summary,
+    el("div.actions", {}, ask, curlButton(call)),
+  );
   return el("section", {}, heading, answer, grid, tail);
 }
 
@@ -68,5 +80,11 @@ function subjectOf({ q, like, t, image }) {
   if (like && !t) return { title: `More like ${like}`, fields: { like } };
   if (like) return { title: `More like ${like} at ${clock(t)}`, fields: { like, like_time_s: Number(t) } };
   const file = pictures.get(image);
-  return file && { title: `Like ${file.name}`, fields: { image: file }, picture: showBlob(el("img", { alt: "" }), file) };
+  return (
+    file && {
+      title: `Like ${file.name}`,
+      fields: { image: file },
+      picture: showBlob(el("img", { alt: "" }), file),
+    }
+  );
 }

@@ -19,7 +19,10 @@ export function timeline({ keyframes, curves, video }, player) {
     const [from, to] = [(100 * (n + 0.5)) / keyframes.length, x(frame.time_s)];
     return svg("path", { d: `M${from} 0C${from} 60 ${to} 40 ${to} 100` });
   });
-  const pins = keyframes.map((frame) => at(el("span.pin", {}, el("b", {}, curves && `${frame.rank}`)), frame.time_s));
+  const pins = keyframes.map(({ rank, time_s }) => {
+    const number = curves && styled(el("b", {}, `${rank}`), { "z-index": keyframes.length - rank });
+    return at(el("span.pin", { "aria-hidden": "true" }, number), time_s);
+  });
   frames.forEach((frame, n) => linkHighlights(frame, [ties[n], pins[n]]));
 
   const lanes = curves ? Object.keys(LANES).map((name) => lane(name, curves, x)) : [el("div.lane.blank")];
@@ -57,8 +60,10 @@ function keyframe(frame, isRanked, player) {
 }
 
 function linkHighlights(source, targets) {
-  const light = () => targets.forEach((one) => one.classList.toggle("lit", source.matches(":hover, :focus-within")));
-  for (const type of ["pointerenter", "pointerleave", "focusin", "focusout"]) source.addEventListener(type, light);
+  const light = () =>
+    targets.forEach((one) => one.classList.toggle("lit", source.matches(":hover, :focus-within")));
+  for (const type of ["pointerenter", "pointerleave", "focusin", "focusout"])
+    source.addEventListener(type, light);
 }
 
 /** Each lane fills its own height, since the three have different scales. */
@@ -69,7 +74,10 @@ function lane(name, curves, x) {
   const y = (value) => (100 - (90 * (value - low)) / (high - low || 1)).toFixed(1);
   const points = values.map((value, n) => `${x(curves.time_s[n]).toFixed(3)},${y(value)}`);
   const line = `0,${y(values[0])} ${points.join(" ")} 100,${y(values.at(-1))}`;
-  const chart = stretched("chart", [svg("polygon", { points: `0,100 ${line} 100,100` }), svg("polyline", { points: line })]);
+  const chart = stretched("chart", [
+    svg("polygon", { points: `0,100 ${line} 100,100` }),
+    svg("polyline", { points: line }),
+  ]);
   const label = el("span", {}, LANES[name], high === low && el("i", {}, " no evidence"));
   return el(`div.lane.${name}`, {}, chart, label);
 }

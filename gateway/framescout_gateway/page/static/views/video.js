@@ -12,7 +12,12 @@ import { deleteVideo } from "./deleting.js";
 import { Player } from "./player.js";
 import { questionParts } from "./question.js";
 
-const SUBTITLES = { file: "Subtitles", embedded: "Embedded subtitles", transcript: "Transcript", none: "No subtitles" };
+const SUBTITLES = {
+  file: "Subtitles",
+  embedded: "Embedded subtitles",
+  transcript: "Transcript",
+  none: "No subtitles",
+};
 
 export function videoView(params, signal) {
   const view = el("div");
@@ -69,7 +74,12 @@ function header(video, player, signal) {
     action("trash", "Delete", async () => (await deleteVideo(video)) && location.replace("#/")),
   );
   follow(video);
-  return el("div", {}, el("header.heading", {}, el("h1", { dir: "auto" }, video.name), facts, actions), state);
+  return el(
+    "div",
+    {},
+    el("header.heading", {}, el("h1", { dir: "auto" }, video.name), facts, actions),
+    state,
+  );
 }
 
 const action = (iconName, text, onclick) =>
