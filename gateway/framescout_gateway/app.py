@@ -6,13 +6,14 @@ from functools import partial
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
-from fastapi.responses import FileResponse, JSONResponse, RedirectResponse
+from fastapi.responses import JSONResponse
 
 from framescout.catalog import videos
 from framescout.catalog.database import Database
 from framescout.settings import Settings
-from framescout.storage import BucketFile, Storage
+from framescout.storage import Storage
 from framescout.web.apps import new_app
+from framescout_gateway.files import file_response
 from framescout_gateway.lookup import add_lookup
 from framescout_gateway.page import add_page
 from framescout_gateway.upstream import Upstream
@@ -34,16 +35,11 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
     )
 
     @app.get("/videos/{video_id}/file", response_class=Response)
-    def file(video_id: str) -> Response:
+    def file(video_id: str, request: Request) -> Response:
         """The video's own bytes, with ranges, for a player."""
         with database.reading() as catalog:
             video = videos.get(catalog, video_id, one_offs=True)
-        stored = storage.locate(video)
-        if isinstance(stored, BucketFile):
-            return RedirectResponse(stored.signed_url())
-        return FileResponse(
-            stored.path, media_type=video.media_type, headers={"X-Content-Type-Options": "nosniff"}
-        )
+        return file_response(request, video, storage.locate(video))
 
     async def openapi(request: Request) -> Response:
         parts = [await service.get_json("/openapi.json", request) for service in services]
@@ -62,7 +58,7 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
     app.add_route("/keyframes", keyframes.forward, ["POST"])
     app.add_route("/videos/{video_id}/frames/{frame_index}.jpg", keyframes.forward, ["GET"])
     add_lookup(app, settings, database, storage)
-    add_page(app, settings)
+    add_page(app)
     return app
 
 
