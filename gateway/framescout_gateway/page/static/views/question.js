@@ -12,7 +12,7 @@ import { timeline } from "./timeline.js";
 
 const COUNTS = { 4: "4 frames", 6: "6 frames", 8: "8 frames", 12: "12 frames" };
 const PRESETS = { auto: "Auto", paper: "VSI paper", uniform: "Evenly spaced" };
-const SIGNALS = { quote: "quoted words", meaning: "subtitle meaning" };
+const SIGNALS = { quote: "quoted words", meaning: "subtitle meaning", anywhere: "even coverage" };
 
 /** Returns the `panel` that goes beside the player, and the `frames` that go below it. */
 export function questionParts(video, player, params, signal) {
@@ -83,6 +83,7 @@ function explanation(stats, player) {
   const cueTime =
     cue && el("button.chip", { type: "button", onclick: () => player.seek(cue.start_s) }, clock(cue.start_s));
   const shares = Object.entries(weights).filter(([, weight]) => weight >= 0.005);
+  shares.sort(([, a], [, b]) => b - a);
   const rows = [
     ["Looked for", dotted(...stats.visual_queries, ...stats.targets)],
     ["Closest line", cue && [cueTime, " ", el("bdi", {}, cue.text)]],
