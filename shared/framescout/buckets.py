@@ -3,6 +3,7 @@
 import functools
 import io
 import itertools
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
 
 _MIN_READ_BYTES, _MAX_READ_BYTES = 2**19, 2**23
 _MIN_PART_BYTES, _MAX_PARTS = 2**23, 10_000
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -57,6 +60,9 @@ def as_os_errors() -> Iterator[None]:
     except FileNotFoundError as error:
         raise FileNotFoundError("the object or its bucket is not there") from error
     except BucketError as error:
+        if "NoSuchBucket" in str(error):  # how a listing says it
+            raise FileNotFoundError("the bucket is not there") from error
+        logger.warning("%s", str(error).partition("\n")[0])
         raise OSError("the object store does not answer, or refuses the request") from error
 
 

@@ -35,8 +35,10 @@ class Objects:
             return bytes(self._store.get(key).bytes())
 
     def keys(self, folder: str = "") -> list[str]:
-        with as_os_errors():
+        # Some stores make a bucket only when the first object is put in it.
+        with suppress(FileNotFoundError), as_os_errors():
             return sorted(entry["path"] for entry in self._store.list(folder).collect())
+        return []
 
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError), as_os_errors():
