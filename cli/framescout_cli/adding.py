@@ -1,98 +1,130 @@
-"""`framescout add`: finds the videos, sends them, and follows their indexing."""
+"""Sends the videos that the library lacks, and follows their indexing."""
 
-import functools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import hashlib
+import unicodedata
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import Any
+
+import joblib
+import platformdirs
 
 from framescout import Client
-from framescout.errors import FramescoutError, InvalidRequestError, UnauthorizedError, UnavailableError
+from framescout.client.steps import printable
+from framescout.errors import ForbiddenError, FramescoutError, UnauthorizedError, UnavailableError
 from framescout.schemas.videos import Video
-from framescout.subtitles.sidecars import find_sidecar
+from framescout_cli.files import sidecar
 from framescout_cli.terminal import progress_bars, warn
-
-VIDEO_SUFFIXES = frozenset(
-    [
-        ".3g2",
-        ".3gp",
-        ".asf",
-        ".avi",
-        ".divx",
-        ".dv",
-        ".flv",
-        ".m2t",
-        ".m2ts",
-        ".m4v",
-        ".mkv",
-        ".mov",
-        ".mp4",
-        ".mpeg",
-        ".mpg",
-        ".mts",
-        ".mxf",
-        ".ogv",
-        ".qt",
-        ".ts",
-        ".vob",
-        ".webm",
-        ".wmv",
-    ]
-)
 
 Send = Callable[[], Video]
 
 
-def video_files(paths: Sequence[Path]) -> Iterator[Path]:
-    """A file that is named is taken whatever its suffix; a folder gives its videos, but not hidden ones."""
-    for path in paths:
-        if not path.exists():
-            raise InvalidRequestError(f"There is no file or folder {path}.")
-        if not path.is_dir():
-            yield path
-            continue
-        for file in sorted(path.rglob("*")):
-            hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file() and not hidden:
-                yield file
+@dataclass
+class Sender:
+    client: Client
+    id: str | None = None
+    subtitles: Path | None = None
+    sidecars: bool = True
+    language: str | None = None
+    metadata: Mapping[str, Any] | None = None
+    index: bool = True
+    new_ids: set[str] = field(default_factory=set)
+    """The videos that `file` has put into the library."""
 
+    def __post_init__(self) -> None:
+        self._sha256 = joblib.Memory(platformdirs.user_cache_path("framescout") / "hashes", verbose=0).cache(
+            _sha256
+        )
 
-def sidecar(video: Path, language: str | None) -> Path | None:
-    name = find_sidecar(video.name, _names_in(video.parent), language)
-    return video.with_name(name) if name else None
+    def source(self, key: str) -> Video:
+        return self._add(None, key, self.subtitles)
+
+    def file(self, file: Path) -> Video:
+        """Upload it only if neither the library nor one of the server's sources has it."""
+        path, facts = file.absolute(), file.stat()
+        sha256 = self._sha256(str(path), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
+        known = self.client.lookup(
+            sha256=sha256, size_bytes=facts.st_size, path=file.parent.resolve() / file.name
+        )
+        subtitles = self.subtitles or (sidecar(file, self.language) if self.sidecars else None)
+        name = unicodedata.normalize("NFC", printable(file.name))
+        same = next((v for v in known.videos if (v.id == self.id if self.id else v.name == name)), None)
+        # A source that has moved is sent again, which tells the server where it is now.
+        if same and same.source in (None, known.source):
+            return self._completed(same, subtitles)
+        video = self._add(None if known.source else file, known.source, subtitles)
+        self.new_ids |= {video.id} - {twin.id for twin in known.videos}
+        return video
+
+    def _add(self, file: Path | None, source: str | None, subtitles: Path | None) -> Video:
+        return self.client.add(
+            file,
+            source=source,
+            subtitles=subtitles,
+            sidecars=self.sidecars,
+            id=self.id,
+            language=self.language,
+            metadata=self.metadata,
+            index=self.index,
+        )
+
+    def _completed(self, video: Video, subtitles: Path | None) -> Video:
+        """Give the video what it lacks. Nothing is overwritten, just as when it is sent again."""
+        has_subtitles = video.subtitles == "file"
+        if (self.subtitles and has_subtitles) or (
+            self.metadata and video.metadata not in ({}, self.metadata)
+        ):
+            warn(f"{video.id} keeps the metadata and subtitles that it had. `update` replaces them.")
+        lacking: dict[str, Any] = {}
+        if subtitles and not has_subtitles:
+            lacking |= {"subtitles": subtitles, "language": self.language}
+        if self.metadata and not video.metadata:
+            lacking["metadata"] = self.metadata
+        if self.index and (video.status in ("stored", "failed") or video.error):
+            lacking["index"] = True
+        return self.client.update(video.id, **lacking) if lacking else video
 
 
 def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> dict[str, Video]:
     """Returns the videos that went in, by label. One bad file does not stop the rest."""
     added: dict[str, Video] = {}
-    with progress_bars() as progress:
-        for label, send in progress.track(sends.items(), description="Adding  "):
+    with progress_bars() as bars:
+        for label, send in bars.track(sends.items(), description="Adding"):
             if video := _reporting(label, send):
                 added[label] = video
                 for notice in video.notices:
                     warn(f"{label}: {notice}")
-        if wait:
-            bar = progress.add_task("Indexing", total=len(added))
-            for done, (label, video) in enumerate(list(added.items())):
+        pending = {label: v for label, v in added.items() if wait and v.status not in ("ready", "stored")}
+        # Measured in seconds of video, which the time left depends on more than on the number of files.
+        bar = bars.add_task(
+            "Indexing", total=sum(v.duration_s for v in pending.values()), visible=bool(pending)
+        )
+        done_s = 0.0
 
-                def show(state: Video, done: int = done) -> None:
-                    progress.update(bar, completed=done + state.progress)
+        def show(state: Video) -> None:
+            bars.update(bar, completed=done_s + state.progress * state.duration_s)
 
-                if ready := _reporting(label, functools.partial(client.wait, video.id, on_progress=show)):
-                    added[label] = ready
-                else:
-                    del added[label]
+        for label, video in pending.items():
+            if ready := _reporting(label, partial(client.wait, video.id, on_progress=show)):
+                added[label] = ready
+            else:
+                del added[label]
+            done_s += video.duration_s
     return added
 
 
 def _reporting(label: str, call: Send) -> Video | None:
     try:
         return call()
-    except (UnauthorizedError, UnavailableError):
+    except (ForbiddenError, UnauthorizedError, UnavailableError):
         raise  # the next file would fare no better
     except (FramescoutError, OSError) as error:
         warn(f"{label}: {error}")
         return None
 
 
-@functools.cache
-def _names_in(folder: Path) -> list[str]:
-    return [entry.name for entry in folder.iterdir()]
+def _sha256(path: str, *_unchanged_while: int) -> str:
+    with Path(path).open("rb") as data:
+        return hashlib.file_digest(data, "sha256").hexdigest()

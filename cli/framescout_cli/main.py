@@ -1,5 +1,6 @@
 """The list of commands, and how an error ends one."""
 
+import gc
 import pkgutil
 import sys
 from typing import Annotated
@@ -14,9 +15,19 @@ COMMANDS = {
     "add": "commands.add:add",
     "search": "commands.search:search",
     "keyframes": "commands.questions:keyframes",
+    "ask": "commands.questions:ask",
+    "list": "commands.library:list_videos",
+    "update": "commands.library:update",
+    "remove": "commands.library:remove",
+    "status": "commands.library:status",
     "train": "commands.train:train",
     "import": "commands.library:import_vectors",
+    "mcp": "commands.mcp:mcp",
     "eval": "evaluation.commands:app",
+    "backup": "operating:backup",
+    "restore": "operating:restore",
+    "migrate": "operating:migrate",
+    "prefetch": "operating:prefetch",
 }
 
 
@@ -45,6 +56,7 @@ def main() -> None:
             app.add_typer(command, name=name)
         else:
             app.command(name)(command)
+    gc.freeze()  # or collecting what was imported takes a tenth of a short command
     try:
         app(prog_name="framescout")
     except (FramescoutError, OSError) as error:

@@ -11,6 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import httpx
 import uvicorn
 from fastapi import FastAPI
 
@@ -93,11 +94,11 @@ def _create_app(part: str, settings: Settings, stack: ExitStack) -> FastAPI:
     if part == "worker":
         return create_worker(resources)
     if part == "keyframes":
-        return create_keyframes(resources)
+        return create_keyframes(resources, Replicas(settings.retrieval_url))
     retrieval = create_retrieval(resources)
     if part == "retrieval":
         return retrieval
-    keyframes = create_keyframes(resources)
+    keyframes = create_keyframes(resources, httpx.ASGITransport(retrieval))
     gateway = create_gateway(
         settings, Upstream.in_process("retrieval", retrieval), Upstream.in_process("keyframes", keyframes)
     )

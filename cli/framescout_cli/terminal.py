@@ -9,6 +9,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from framescout.labels import clock
+from framescout.schemas.videos import Video
+
 if TYPE_CHECKING:
     from rich.progress import Progress
 
@@ -51,3 +54,18 @@ def print_rows(rows: Sequence[Mapping[str, object]], *, as_json: bool) -> None:
         print(json.dumps(rows))
     else:
         print_table(list(rows[0]), (list(row.values()) for row in rows))
+
+
+def print_videos(videos: Sequence[Video], *, as_json: bool) -> None:
+    def status(video: Video) -> str:
+        progress = f" {video.progress:.0%}" if video.status == "indexing" else ""
+        return video.status + progress + (f": {video.error}" if video.error else "")
+
+    if as_json:
+        print(json.dumps([video.model_dump(mode="json") for video in videos]))
+    elif videos:
+        rows = (
+            (v.id, v.name, clock(v.duration_s), "transcribing" if v.transcribing else v.subtitles, status(v))
+            for v in videos
+        )
+        print_table(("id", "name", "length", "subtitles", "status"), rows)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from framescout.errors import InvalidRequestError
-from framescout.records import field_name, is_json, json_values, table_rows
+from framescout.records import by_field_name, field_name, is_json, json_values, table_rows
 from framescout.text import decode_text
 
 # The likeliest first: MSR-VTT's records have both a `video_id` and an `id`, DiDeMo's a `video`.
@@ -54,7 +54,9 @@ def _json_entries(value: object) -> Iterator[tuple[object, object]]:
             yield video_id, sentences
         case list():
             yield from (entry for item in value for entry in _json_entries(item))
-        case dict() if _is_record(list(fields := _by_field_name(value))) and not _listed_records(value):
+        case dict() if _is_record(list(fields := by_field_name(value.items()))) and not _listed_records(
+            value
+        ):
             yield _id_of(fields), _sentence_values(fields)
         case dict() if records := _listed_records(value):
             yield from _json_entries(records)
@@ -70,7 +72,7 @@ def _listed_records(document: Mapping[str, Any]) -> list[Any] | None:
     """The records of a file such as MSR-VTT's, which has other things beside them."""
     for key in _LISTS_OF_RECORDS:
         match document.get(key):
-            case [dict() as first, *_] as records if _is_record(list(_by_field_name(first))):
+            case [dict() as first, *_] as records if _is_record(list(by_field_name(first.items()))):
                 return None if _has_id_field(document) and "name" not in document else list(records)
     return None
 
@@ -83,7 +85,7 @@ def _sentences(value: object, video_id: object) -> Iterator[str]:
             pass
         case list():
             yield from (sentence for item in value for sentence in _sentences(item, video_id))
-        case dict() if values := _sentence_values(_by_field_name(value)):
+        case dict() if values := _sentence_values(by_field_name(value.items())):
             yield from _sentences(values, video_id)
         case _:
             raise InvalidRequestError(f"{video_id!r} has {reprlib.repr(value)} for a sentence. {_FORMS}")
@@ -93,10 +95,6 @@ def _checked_id(video_id: object, sentence: str) -> str:
     if type(video_id) not in (str, int) or not str(video_id).strip():
         raise InvalidRequestError(f"the sentence {reprlib.repr(sentence)} has no video id. Give it one.")
     return str(video_id).strip()
-
-
-def _by_field_name(record: Mapping[str, Any]) -> dict[str, Any]:
-    return {field_name(key): value for key, value in record.items()}
 
 
 def _has_id_field(record: Mapping[str, Any]) -> bool:

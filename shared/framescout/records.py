@@ -4,7 +4,7 @@ import csv
 import io
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from framescout.errors import InvalidRequestError
@@ -17,6 +17,10 @@ _BETWEEN_VALUES = re.compile(r"[\s,]*")
 def field_name(written: str) -> str:
     """One spelling for `Video ID`, `videoID` and `video_id`."""
     return re.sub(r"[\W_]", "", written).lower()
+
+
+def by_field_name(fields: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    return _keeping_repeats([(field_name(name), value) for name, value in fields])
 
 
 def is_json(text: str) -> bool:

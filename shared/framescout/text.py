@@ -19,7 +19,7 @@ def decode_text(data: bytes) -> str:
     encoding = guess["encoding"]
     if encoding is None:
         raise InvalidRequestError(
-            "it is not text. Unpack it if it is an archive, and export it if it is a workbook or pictures."
+            "it is not text. Unpack an archive, save a workbook as CSV, or put pictures through OCR first."
         )
     try:
         text = data.decode(encoding)

@@ -1,14 +1,36 @@
 import json
+import os
 import re
 import shlex
+import socket
 import subprocess
 import sys
+from pathlib import Path
 
 import httpx
+import pytest
+from huggingface_hub import constants
 from PIL import Image
 
 from benchmarks.servers import Server
+from framescout.settings import Settings
 from tests.api.films import film, srt
+
+
+@pytest.fixture(autouse=True)
+def own_cache(tmp_path_factory, monkeypatch):
+    """Keeps the commands' hashes and vectors out of the user's cache, whose models they still use."""
+    monkeypatch.setenv("FRAMESCOUT_MODEL_DIR", str(Settings().model_dir))
+    monkeypatch.setenv("HF_HOME", constants.HF_HOME)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+@pytest.fixture
+def no_server():
+    """A URL whose port is held, so that nothing can listen there."""
+    with socket.socket() as held:
+        held.bind(("127.0.0.1", 0))
+        yield f"http://127.0.0.1:{held.getsockname()[1]}"
 
 
 def framescout(*arguments, url, cwd=None):
@@ -53,19 +75,76 @@ def test_keyframes_writes_the_jpegs_of_an_id_or_a_file(single, samples, tmp_path
         for file in reply["files"]:
             with Image.open(tmp_path / file) as image:
                 assert image.size == (640, 360)
+        with Image.open(tmp_path / reply["sheet"]) as sheet:
+            assert sheet.width > 3 * sheet.height
 
 
-def test_a_server_that_is_not_running_is_one_line(tmp_path):
-    with Server(tmp_path, "gateway") as gone:
-        pass
-    done = framescout("search", "anything", url=gone.url)
+def test_keyframes_of_a_file_needs_no_server_and_looks_at_no_frame_twice(no_server, tmp_path):
+    video = film(tmp_path / "v.mp4", ("grass.png", 1), ("chelsea.png", 1))
+    srt(tmp_path / "v.srt", (1, 2, "Miaow."))
+    arguments = "keyframes", video, "a cat", "-k", 1, "--end", "0:01.9", "--json"
+    first, second = (framescout(*arguments, url=no_server, cwd=tmp_path) for _ in range(2))
+    assert "No server runs at" in first.stderr
+    assert [frame["subtitle"] for frame in json.loads(first.stdout)["keyframes"]] == ["Miaow."]
+    assert json.loads(second.stdout)["stats"]["frames_reused"] > 0
+    assert not list(Path(os.environ["XDG_CACHE_HOME"]).glob("framescout/standalone/uploads/*"))
+
+
+def test_add_again_sends_only_what_is_new_and_copies_nothing_under_a_source(single, tmp_path):
+    def add(*arguments):
+        """The outcome, and the number of videos that were sent."""
+        before = single.gateway.metric("request_seconds_count", app="gateway", status="202")
+        done = framescout("add", *arguments, "--no-index", url=single.gateway.url)
+        return done, single.gateway.metric("request_seconds_count", app="gateway", status="202") - before
+
+    (shared := single.source / "rerun").mkdir()
+    film(shared / "one.mp4", ("grass.png", 1))
+    # The same key and size as the source's file, but other bytes.
+    (tmp_path / "rerun").mkdir()
+    (tmp_path / "rerun/one.mp4").write_bytes((shared / "one.mp4").read_bytes()[:-1] + b"\xff")
+    uploads = len(single.uploads())
+
+    done, sent = add(shared, tmp_path, "--json")
+    assert [video["source"] for video in json.loads(done.stdout)] == ["rerun/one.mp4", None]
+    assert (sent, len(single.uploads())) == (2, uploads + 1)
+
+    srt(shared / "one.srt", (0, 1, "Subtitles that came later."))
+    film(tmp_path / "two.mp4", ("brick.png", 1))
+    done, sent = add(shared, tmp_path)
+    assert (sent, done.stderr) == (1, "2 of 3 were in the library already.\n")
+    assert [line.split()[0] for line in done.stdout.splitlines()] == ["id", "two"]
+    assert single.client.get("one").subtitles == "file"
+
+    shared.rename(moved := single.source / "rerun-moved")
+    add(moved)
+    assert single.client.get("one").source == "rerun-moved/one.mp4"
+
+
+def test_list_update_status_and_remove(single, samples, tmp_path):
+    def run(*arguments):
+        return framescout(*arguments, url=single.gateway.url)
+
+    single.client.add(film(tmp_path / "[red]x.mp4", ("grass.png", 1)), id="x", index=False)
+    assert re.search(r"x +\[red\]x.mp4 +0:01.0 +none +stored", run("list", "--status", "stored").stdout)
+    assert json.loads(run("update", "x", "--metadata", '{"a": 1}', "--json").stdout)[0]["metadata"] == {
+        "a": 1
+    }
+    done = run("remove", "nowhere", "x")
+    assert (done.returncode, done.stdout) == (1, "1 removed.\n")
+    assert [video.id for video in single.client.videos()] == list(samples)
+
+
+def test_a_server_that_is_not_running_is_one_line(no_server):
+    done = framescout("search", "anything", url=no_server)
     assert done.returncode == 1
     assert re.fullmatch(r"framescout: No answer from .* Start `framescout serve`.*\n", done.stderr)
 
 
 def test_the_client_and_the_command_import_nothing_heavy():
-    script = "import sys, framescout_cli.main; print(*{'numpy', 'torch', 'fastapi'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == ""
+    command = [sys.executable, "-X", "importtime", "-m", "framescout_cli", "--help"]
+    imported = set(subprocess.run(command, capture_output=True, text=True, check=True).stderr.split())
+    assert "framescout_cli.options" in imported
+    assert not imported & {"numpy", "torch", "fastapi", "PIL", "sqlalchemy", "mcp"}
 
 
 def test_eval_scores_a_haystack_beside_even_spacing(single, samples, tmp_path):
@@ -103,3 +182,14 @@ def test_eval_reads_longvideobench_with_its_clock_and_its_subtitle_offset(single
     done = framescout("eval", "keyframes", tmp_path, "-k", 1, "--cold", "--json", url=single.gateway.url)
     auto, _ = json.loads(done.stdout)
     assert (auto["text"], auto["questions"]) == (50, 2)
+
+
+def test_eval_search_ranks_among_the_folder_alone_and_removes_what_it_added(single, samples, tmp_path):
+    film(tmp_path / "pet.mp4", ("chelsea.png", 1))
+    film(tmp_path / "mint.mp4", ("coins.png", 1))
+    (file := tmp_path / "queries.csv").write_text("video,query\npet,a cat\nmint.avi,a cat\ngone,a dog")
+    done = framescout("eval", "search", tmp_path, file, "--json", url=single.gateway.url)
+    (row,) = json.loads(done.stdout)
+    assert [row[name] for name in ("R@1", "R@5", "stage_1", "candidates", "queries")] == [50, 100, 100, 2, 2]
+    assert "such as 'gone'" in done.stderr
+    assert [video.id for video in single.client.videos()] == list(samples)

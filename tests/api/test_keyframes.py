@@ -4,6 +4,7 @@ import pytest
 from PIL import Image
 
 from benchmarks.speech import synthesised
+from framescout.errors import InvalidRequestError
 from tests.api.films import film, srt, with_sound
 
 SCENES = [
@@ -267,3 +268,41 @@ def test_the_picture_is_searchable_before_the_transcript(single, data_dir):
     assert single.client.search("a woman in a hat").results[0].video_id == "friday"
     single.client.wait("friday", transcript=True, timeout_s=120)
     assert "universe" in single.client.search("the lord of the universe").results[0].subtitle
+
+
+def test_a_range_keeps_the_search_and_every_time_inside_it(indexed):
+    quoted = "when he says 'now look at this one closely'"
+    for start_s, end_s, said_s in ((20, 60, 33), (60, None, 83)):
+        reply = indexed(quoted, k=4, start_s=start_s, end_s=end_s, curves=True)
+        assert said_s <= best_time(reply) <= said_s + 3
+        assert reply.stats.matched_cue.start_s == said_s
+        assert all(start_s <= time_s <= (end_s or 120) for time_s in times(reply) + reply.curves.time_s)
+        assert [frame.frame_index for frame in reply.keyframes] == [4 * time_s for time_s in times(reply)]
+    # Each edge cuts through a shot, whose only vector may be of a frame outside.
+    for start_s, end_s in ((39, 69), (5, 31)):
+        reply = indexed("a cat", k=1, start_s=start_s, end_s=end_s)
+        assert max(30, start_s) <= best_time(reply) < min(40, end_s)
+        assert reply.stats.frames_examined == 0
+
+
+def test_a_range_of_a_file_is_all_that_is_examined(single, tmp_path):
+    video = film(
+        tmp_path / "v.mp4", ("chelsea.png", 20), ("grass.png", 2), ("chelsea.png", 1), ("grass.png", 9)
+    )
+    reply = single.client.keyframes(video, "a cat", k=1, start_s=20, end_s=24)
+    assert 22 <= best_time(reply) < 23
+    assert reply.stats.frames_examined <= 16
+
+
+def test_a_range_with_few_frames_gives_those(single):
+    def picked(**options):
+        reply = single.client.keyframes("spaceflight", "a rocket", **options)
+        return [frame.frame_index for frame in reply.keyframes]
+
+    assert picked(preset="uniform", k=2, start_s=10, end_s=20) == [150, 210]
+    assert picked(start_s=10, end_s=10.2) == [120, 121, 122]
+    assert picked(start_s=10.01, end_s=10.02) == [120]
+    assert picked(start_s=29.9, end_s=1e9) == [359]
+    for bad in ({"start_s": 30}, {"start_s": 5, "end_s": 5}):
+        with pytest.raises(InvalidRequestError, match="start_s"):
+            picked(**bad)

@@ -1,6 +1,5 @@
 """`framescout add`."""
 
-import json
 from functools import partial
 from pathlib import Path
 from typing import Annotated
@@ -9,10 +8,9 @@ from typer import Argument, Option
 
 from framescout import Client, FramescoutError
 from framescout.errors import InvalidRequestError
-from framescout.labels import clock
-from framescout_cli.adding import add_all, sidecar, video_files
+from framescout_cli.files import video_files
 from framescout_cli.options import AsJson, Language, Sidecars, Subtitles, Url, json_object
-from framescout_cli.terminal import print_table
+from framescout_cli.terminal import print_videos, warn
 
 
 def add(
@@ -31,6 +29,8 @@ def add(
     url: Url = None,
 ) -> None:
     """Add videos to the library, with the subtitle files that lie beside them."""
+    from framescout_cli.adding import Send, Sender, add_all
+
     files, keys = list(video_files(paths or [])), source or []
     if not files and not keys:
         raise InvalidRequestError(
@@ -39,24 +39,13 @@ def add(
     if (id or subtitles) and len(files) + len(keys) > 1:
         raise InvalidRequestError("--id and --subtitles go with one video at a time.")
     with Client(url) as client:
-        send = partial(
-            client.add, id=id, language=language, metadata=json_object(metadata, "--metadata"), index=index
-        )
-        sends = {
-            str(file): partial(
-                send, file, subtitles=subtitles or (sidecar(file, language) if sidecars else None)
-            )
-            for file in files
-        }
-        sends |= {key: partial(send, source=key, subtitles=subtitles, sidecars=sidecars) for key in keys}
+        sender = Sender(client, id, subtitles, sidecars, language, json_object(metadata, "--metadata"), index)
+        sends: dict[str, Send] = {str(file): partial(sender.file, file) for file in files}
+        sends |= {key: partial(sender.source, key) for key in keys}
         added = add_all(client, sends, wait=wait).values()
-    if as_json:
-        print(json.dumps([video.model_dump(mode="json") for video in added]))
-    elif added:
-        rows = (
-            (v.id, v.name, clock(v.duration_s), "transcribing" if v.transcribing else v.subtitles, v.status)
-            for v in added
-        )
-        print_table(("id", "name", "length", "subtitles", "status"), rows)
+    known = {video.id for video in added if video.id not in sender.new_ids and video.source not in keys}
+    print_videos([video for video in added if as_json or video.id not in known], as_json=as_json)
+    if known:
+        warn(f"{len(known)} of {len(sends)} were in the library already.")
     if failed := len(sends) - len(added):
         raise FramescoutError(f"{failed} of {len(sends)} could not be added or indexed.")

@@ -1,18 +1,42 @@
-"""`framescout keyframes`."""
+"""`framescout keyframes` and `framescout ask`."""
 
+import asyncio
 import json
+import re
+from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import Annotated
+from string import ascii_uppercase
+from typing import Annotated, TypeVar
 
-from typer import Argument, Option
+import httpx
+from typer import Argument, BadParameter, Option
 
-from framescout import Client
-from framescout.errors import InvalidRequestError
+from framescout import AsyncClient
+from framescout.client.questions import KeyframeOptions
+from framescout.errors import InvalidRequestError, UnavailableError
+from framescout.hosts import is_loopback
 from framescout.labels import clock
 from framescout.schemas.keyframes import Preset
-from framescout_cli.adding import sidecar
-from framescout_cli.options import AsJson, Language, Sidecars, Subtitles, Url
-from framescout_cli.terminal import print_table, warn
+from framescout_cli.files import sidecar
+from framescout_cli.options import AsJson, Filter, Language, Sidecars, Subtitles, Url, json_object
+from framescout_cli.terminal import out, plain, print_table, warn
+
+T = TypeVar("T")
+
+
+def _seconds(text: str) -> float:
+    if not re.fullmatch(r"(\d+:){0,2}\d+(\.\d+)?", text):
+        raise BadParameter("Give seconds, such as 90.5, or a time, such as 1:30.")
+    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":")))))
+
+
+Start = Annotated[
+    float | None, Option(parser=_seconds, metavar="TIME", help="Look from here on: 90 or 1:30.")
+]
+End = Annotated[float | None, Option(parser=_seconds, metavar="TIME", help="Look up to here.")]
+Presets = Annotated[Preset, Option(help="The default, VSI as published, or even spacing.")]
+Transcribe = Annotated[bool, Option(help="Transcribe the video first if it has no subtitles.")]
+NoServer = Annotated[bool, Option("--no-server", help="Work on the file here, even if a server runs.")]
 
 
 def keyframes(
@@ -20,46 +44,140 @@ def keyframes(
     query: Annotated[str, Argument(help="The question.")],
     k: Annotated[int, Option("-k", "--k", help="How many frames.")] = 8,
     out_dir: Annotated[Path, Option("--out", "-o", help="The folder for the JPEGs.")] = Path("keyframes"),
-    preset: Annotated[Preset, Option(help="The default, VSI as published, or even spacing.")] = "auto",
+    sheet: Annotated[bool, Option(help="Write a contact sheet too.")] = True,
+    max_side: Annotated[int | None, Option(help="Shrink the JPEGs to this many pixels.")] = None,
+    start: Start = None,
+    end: End = None,
+    preset: Presets = "auto",
     target: Annotated[list[str] | None, Option(help="An object for the detector to find.")] = None,
     budget: Annotated[int | None, Option(help="The most new frames to examine.")] = None,
-    transcribe: Annotated[bool, Option(help="Transcribe the video first if it has no subtitles.")] = False,
+    transcribe: Transcribe = False,
     subtitles: Subtitles = None,
     sidecars: Sidecars = True,
     language: Language = None,
+    no_server: NoServer = False,
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:
-    """Pick the frames that answer a question, and write them as JPEGs."""
-    is_file = Path(video).is_file()
-    if not is_file and "/" in video:
-        raise InvalidRequestError(f"There is no video file {video}.")
-    if not is_file and subtitles:
-        raise InvalidRequestError(f"--subtitles goes with a video file, and {video} is none.")
-    with Client(url) as client:
-        reply = client.keyframes(
-            Path(video) if is_file else video,
-            query,
-            subtitles=subtitles or (sidecar(Path(video), language) if is_file and sidecars else None),
-            language=language,
-            k=k,
-            preset=preset,
-            targets=target,
-            budget=budget,
-            transcribe=transcribe,
-        )
-        out_dir.mkdir(parents=True, exist_ok=True)
-        stem = Path(video).stem[:100] if is_file else video
-        files = [out_dir / f"{stem}-{frame.frame_index:07}.jpg" for frame in reply.keyframes]
-        for frame, file in zip(reply.keyframes, files, strict=True):
-            file.write_bytes(client.image(frame.image_url))
+    """Pick the frames that answer a question, and write them as JPEGs. A file needs no server."""
+    from framescout_cli.contact_sheet import contact_sheet
+
+    options = KeyframeOptions(k=k, preset=preset, start_s=start, end_s=end, max_side=max_side)
+    options |= KeyframeOptions(targets=target, budget=budget, transcribe=transcribe)
+    subject, extras = _subject(video, subtitles, sidecars, language)
+    out_dir.mkdir(parents=True, exist_ok=True)
+    frames = _answered(
+        lambda client, id, extras: client.frames(id or subject, query, **options | extras),
+        subject,
+        extras,
+        url,
+        no_server,
+    )
+    reply, stem = frames.reply, subject.stem[:100] if isinstance(subject, Path) else video
+    files = [out_dir / f"{stem}-{frame.frame_index:07}.jpg" for frame in reply.keyframes]
+    for file, jpeg in zip(files, frames.jpegs, strict=True):
+        file.write_bytes(jpeg)
+    sheet_file = str(out_dir / f"{stem}-sheet.jpg") if sheet else None
+    if sheet_file:
+        contact_sheet(frames).save(sheet_file, quality=90)
     for notice in reply.stats.notices:
         warn(notice)
     if as_json:
-        print(json.dumps(reply.model_dump(mode="json") | {"files": [str(file) for file in files]}))
-    else:
-        rows = (
-            (f.rank, clock(f.time_s), file, f.subtitle)
-            for f, file in zip(reply.keyframes, files, strict=True)
+        print(
+            json.dumps(reply.model_dump(mode="json") | {"files": list(map(str, files)), "sheet": sheet_file})
         )
-        print_table(("rank", "time", "file", "words"), rows)
+        return
+    rows = (
+        (f.rank, clock(f.time_s), file, f.subtitle) for f, file in zip(reply.keyframes, files, strict=True)
+    )
+    print_table(("rank", "time", "file", "words"), rows)
+    if sheet_file:
+        out.print(plain(f"All in one: {sheet_file}"))
+
+
+def ask(
+    query: Annotated[str, Argument(help="The question.")],
+    video: Annotated[str | None, Option(help="A video's id, or a file. Default: search the library.")] = None,
+    choice: Annotated[list[str] | None, Option(help="A possible answer; repeat it for each.")] = None,
+    k: Annotated[int | None, Option("-k", "--k", help="How many frames the model sees. Default: 4.")] = None,
+    filter: Filter = None,
+    start: Start = None,
+    end: End = None,
+    preset: Presets = "auto",
+    transcribe: Transcribe = False,
+    subtitles: Subtitles = None,
+    sidecars: Sidecars = True,
+    language: Language = None,
+    no_server: NoServer = False,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """Have a model answer a question from the keyframes, and show what the answer rests on."""
+    options = KeyframeOptions(k=k, preset=preset, start_s=start, end_s=end, transcribe=transcribe)
+    subject, extras = _subject(video or "", subtitles, sidecars, language)
+    conditions = json_object(filter, "--filter")
+    reply = _answered(
+        lambda client, id, extras: client.ask(
+            query, id or subject or None, choices=choice, filter=conditions, **options | extras
+        ),
+        subject,
+        extras,
+        url,
+        no_server,
+    )
+    for notice in reply.stats.notices:
+        warn(notice)
+    if as_json:
+        print(reply.model_dump_json())
+        return
+    letter = "" if reply.choice is None else f"{ascii_uppercase[reply.choice]}. "
+    out.print(*map(plain, (letter + reply.answer).splitlines()), "", sep="\n", soft_wrap=True)
+    is_file = isinstance(subject, Path)
+    rows = ((video if is_file else f.video_id, clock(f.time_s), f.subtitle) for f in reply.keyframes)
+    print_table(("video", "time", "words"), rows)
+
+
+def _subject(
+    video: str, subtitles: Path | None, sidecars: bool, language: str | None
+) -> tuple[str | Path, KeyframeOptions]:
+    """An id or a file, with the options that only a file takes."""
+    if (file := Path(video)).is_file():
+        found = subtitles or (sidecar(file, language) if sidecars else None)
+        return file, {"subtitles": found, "language": language}
+    if "/" in video:
+        raise InvalidRequestError(f"There is no video file {video}.")
+    if subtitles or language:
+        raise InvalidRequestError("--subtitles and --language go with a video file. Name one that exists.")
+    return video, {}
+
+
+def _answered(
+    call: Callable[[AsyncClient, str | None, KeyframeOptions], Awaitable[T]],
+    subject: str | Path,
+    extras: KeyframeOptions,
+    url: str | None,
+    no_server: bool,
+) -> T:
+    """From the server; or, about a file when this machine runs none, from this process."""
+
+    async def by_server() -> T:
+        async with AsyncClient(url) as client:
+            try:
+                return await call(client, None, extras)
+            except UnavailableError as error:
+                is_off = isinstance(error.__cause__, httpx.ConnectError) and is_loopback(client.url.host)
+                if not (is_off and isinstance(subject, Path)):
+                    raise
+        warn(f"No server runs at {client.url}, so the models are loaded here.")
+        return await alone()
+
+    async def alone() -> T:
+        if not isinstance(subject, Path):
+            raise InvalidRequestError("--no-server goes with a video file. Name one that exists.")
+        from framescout_cli.standalone import alone_with
+
+        subtitles = Path(name) if (name := extras.get("subtitles")) else None
+        with alone_with(subject, subtitles, extras.get("language")) as (client, video_id):
+            return await call(client, video_id, {})
+
+    return asyncio.run(alone() if no_server else by_server())

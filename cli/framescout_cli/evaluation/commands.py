@@ -1,16 +1,23 @@
 """The options and the report of `framescout eval`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
 
 from framescout import Client
+from framescout.errors import InvalidRequestError
 from framescout.schemas.keyframes import Preset
-from framescout_cli.adding import video_files
+from framescout_cli.files import VideoFolder
 from framescout_cli.options import AsJson, Url
 from framescout_cli.terminal import print_rows, progress_bars, warn
+
+if TYPE_CHECKING:
+    from framescout_cli.evaluation.datasets import Question
+
+PerKind = Annotated[int | None, Option(min=1, help="Ask only the first so many of each kind.")]
 
 app = typer.Typer(help="Score a running server on labelled questions.", no_args_is_help=True)
 
@@ -26,7 +33,7 @@ def keyframes(
     signal: Annotated[
         list[str] | None, Option(help="Use only quote, meaning or picture; may be repeated.")
     ] = None,
-    per_kind: Annotated[int | None, Option(min=1, help="Ask only the first so many of each kind.")] = None,
+    per_kind: PerKind = None,
     cold: Annotated[bool, Option(help="Ask each question of a video that was only just stored.")] = False,
     as_json: AsJson = False,
     url: Url = None,
@@ -34,7 +41,7 @@ def keyframes(
     """How often one of the k frames falls on the answer. The videos are added, then deleted again."""
     # Imported here because they load SciPy, which the other commands should not wait for.
     from framescout_cli.evaluation.datasets import read_questions
-    from framescout_cli.evaluation.keyframes import evaluate, first_of_each_kind
+    from framescout_cli.evaluation.keyframes import first_of_each_kind
 
     questions = [
         question for path in paths for question in first_of_each_kind(read_questions(path), per_kind)
@@ -44,14 +51,40 @@ def keyframes(
         for count in k or [4]
         for name in dict.fromkeys([preset, "uniform"])
     ]
-    with Client(url) as client, progress_bars() as bars:
-        steps = evaluate(client, questions, runs, cold=cold)
-        *_, tallies = bars.track(steps, len(questions), description="Asking")
-    rows = [
-        {"preset": run["preset"], "k": run["k"]} | tally.summary()
-        for run, tally in zip(runs, tallies, strict=True)
-    ]
-    print_rows(rows, as_json=as_json)
+    print_rows(_scored(questions, runs, url, cold=cold), as_json=as_json)
+
+
+@app.command()
+def qa(
+    file: Annotated[
+        Path,
+        Argument(exists=True, dir_okay=False, help="LongVideoBench's questions, Video-MME's, or your own."),
+    ],
+    videos: Annotated[
+        Path | None,
+        Option(exists=True, file_okay=False, help="Where the videos are. Default: around the file."),
+    ] = None,
+    preset: Annotated[
+        list[str] | None, Option(help="auto, paper or uniform; may be repeated. Default: auto and uniform.")
+    ] = None,
+    k: Annotated[
+        list[int] | None, Option("-k", "--k", help="Frames for the model; may be repeated. [4]")
+    ] = None,
+    per_kind: PerKind = None,
+    as_json: AsJson = False,
+    url: Url = None,
+) -> None:
+    """How often the model answers rightly from each preset's frames. The videos are added, then deleted."""
+    from framescout_cli.evaluation.keyframes import first_of_each_kind
+    from framescout_cli.evaluation.qa import read_answered
+
+    if unknown := set(preset or []) - set(get_args(Preset)):
+        raise InvalidRequestError(f"--preset is auto, paper or uniform, not {unknown.pop()!r}.")
+    questions, missing = read_answered(file, videos or file.parent)
+    if missing:
+        warn(f"Left out, since their videos are missing: {missing} questions.")
+    runs = [{"preset": name, "k": count} for count in k or [4] for name in preset or ["auto", "uniform"]]
+    print_rows(_scored(first_of_each_kind(questions, per_kind), runs, url, cold=False), as_json=as_json)
 
 
 @app.command()
@@ -75,12 +108,12 @@ def search(
     from framescout.captions import read_captions
     from framescout_cli.evaluation.search import in_library, measure_search, sentences_by_file, settings
 
-    files = list(video_files([folder]))
-    sentences, missing = sentences_by_file(read_captions(captions.read_bytes(), captions.name), files, folder)
+    videos = VideoFolder(folder)
+    sentences, missing = sentences_by_file(read_captions(captions.read_bytes(), captions.name), videos)
     if missing:
         warn(f"Left out, since {folder} lacks their videos: {len(missing)} ids, such as {missing[0]!r}.")
     runs = settings(index or ["auto"], candidates, beams)
-    with Client(url) as client, in_library(client, files, keep=keep) as ids, progress_bars() as bars:
+    with Client(url) as client, in_library(client, videos.files, keep=keep) as ids, progress_bars() as bars:
         pairs = [(ids[file], sentence) for file, sentence in sentences]
         own = sorted(set(ids.values()))
         among = own if client.page(limit=1).total > len(own) else None
@@ -89,3 +122,17 @@ def search(
             for run in runs
         ]
     print_rows(rows, as_json=as_json)
+
+
+def _scored(
+    questions: Sequence["Question"], runs: Sequence[dict[str, Any]], url: str | None, *, cold: bool
+) -> list[dict[str, object]]:
+    from framescout_cli.evaluation.keyframes import evaluate
+
+    with Client(url) as client, progress_bars() as bars:
+        steps = evaluate(client, questions, runs, cold=cold)
+        *_, tallies = bars.track(steps, len(questions), description="Asking")
+    return [
+        {"preset": run["preset"], "k": run["k"], **tally.summary()}
+        for run, tally in zip(runs, tallies, strict=True)
+    ]

@@ -1,24 +1,23 @@
 """Folders of labelled questions: haystacks, and LongVideoBench."""
 
 import json
-from collections.abc import Callable, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any
 
-from pydantic import BaseModel, FiniteFloat, TypeAdapter, ValidationError
-
+from framescout import Client
 from framescout.errors import InvalidRequestError
 from framescout.schemas.common import Query
 from framescout.subtitles.reading import read_subtitles
-from framescout_cli.adding import sidecar, video_files
+from framescout_cli.evaluation.records import Row, read_rows
+from framescout_cli.files import sidecar, video_files
 from framescout_keyframes.equations import is_valid_search
 
 # LongVideoBench's `position` counts frames of this clock, whatever the video's own rate.
 LONGVIDEOBENCH_FPS = 24
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -37,27 +36,39 @@ class Recording:
 
 
 @dataclass(frozen=True)
-class Question:
+class Question(ABC):
     recording: Recording
     query: str
     kind: str
+
+    @abstractmethod
+    def is_answered(self, client: Client, video_id: str, options: Mapping[str, Any]) -> bool:
+        """Ask it, and judge the reply."""
+
+
+@dataclass(frozen=True)
+class LocatedQuestion(Question):
     is_hit: Callable[[Sequence[float]], bool]
     """Takes the times of the returned frames."""
 
+    def is_answered(self, client: Client, video_id: str, options: Mapping[str, Any]) -> bool:
+        reply = client.keyframes(video_id, self.query, **options)
+        return self.is_hit([frame.time_s for frame in reply.keyframes])
 
-class HaystackRow(BaseModel):
+
+class HaystackRow(Row):
     query: Query
-    span: tuple[FiniteFloat, FiniteFloat]
+    span: tuple[float, float]
     kind: str = "unnamed"
 
 
-class LongVideoBenchRow(BaseModel):
+class LongVideoBenchRow(Row):
     question: Query
     position: list[int]
     question_category: str
     video_path: str
     subtitle_path: str
-    starting_timestamp_for_subtitles: FiniteFloat
+    starting_timestamp_for_subtitles: float
 
 
 def read_questions(path: Path) -> list[Question]:
@@ -80,22 +91,14 @@ def _haystack(folder: Path) -> list[Question]:
             f"A haystack is one video with its questions, but {folder} has {len(videos)}."
         )
     recording = Recording(videos[0], sidecar(videos[0], None))
-    file = folder / "questions.jsonl"
-    lines = enumerate(file.read_bytes().splitlines(), 1)
-    rows = [
-        _parsed(TypeAdapter(HaystackRow), line, f"{file}, line {number}")
-        for number, line in lines
-        if line.strip()
-    ]
-    if not rows:
-        raise InvalidRequestError(f"{file} has no questions.")
-    return [Question(recording, row.query, row.kind, partial(_in_span, row.span)) for row in rows]
+    rows = read_rows(folder / "questions.jsonl", HaystackRow)
+    return [LocatedQuestion(recording, row.query, row.kind, partial(_in_span, row.span)) for row in rows]
 
 
 def _longvideobench(file: Path) -> list[Question]:
     """Questions whose video is missing are left out, so that a part of the set can be scored."""
-    questions = []
-    for row in _parsed(TypeAdapter(list[LongVideoBenchRow]), file.read_bytes(), str(file)):
+    questions: list[Question] = []
+    for row in read_rows(file, LongVideoBenchRow):
         video, subtitles = (
             file.parent / "videos" / row.video_path,
             file.parent / "subtitles" / row.subtitle_path,
@@ -105,20 +108,12 @@ def _longvideobench(file: Path) -> list[Question]:
                 video, subtitles if subtitles.is_file() else None, -row.starting_timestamp_for_subtitles
             )
             kind = "text" if "T" in row.question_category else "image"
-            questions.append(Question(recording, row.question, kind, partial(_near_position, row.position)))
+            questions.append(
+                LocatedQuestion(recording, row.question, kind, partial(_near_position, row.position))
+            )
     if not questions:
         raise InvalidRequestError(f"None of the videos that {file} names is in {file.parent / 'videos'}.")
     return questions
-
-
-def _parsed(adapter: TypeAdapter[T], data: bytes, where: str) -> T:
-    try:
-        return adapter.validate_python(json.loads(data))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InvalidRequestError(f"{where}: {'.'.join(map(str, first['loc']))}: {first['msg']}.") from error
-    except ValueError as error:
-        raise InvalidRequestError(f"{where} is not JSON in UTF-8: {error}.") from error
 
 
 def _in_span(span: tuple[float, float], times_s: Sequence[float]) -> bool:

@@ -1,4 +1,4 @@
-"""Asks a server labelled questions and counts the hits."""
+"""Asks a server labelled questions and counts those that it gets right."""
 
 import statistics
 import tempfile
@@ -23,9 +23,8 @@ class Tally:
 
     def ask(self, client: Client, video_id: str, question: Question, options: Mapping[str, Any]) -> None:
         started = time.perf_counter()
-        reply = client.keyframes(video_id, question.query, **options)
+        self.hits[question.kind].append(question.is_answered(client, video_id, options))
         self.seconds.append(time.perf_counter() - started)
-        self.hits[question.kind].append(question.is_hit([frame.time_s for frame in reply.keyframes]))
 
     def summary(self) -> dict[str, float]:
         """Hit rates in per cent, for each kind and for all."""

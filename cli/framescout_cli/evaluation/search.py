@@ -2,7 +2,6 @@
 
 import statistics
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -11,7 +10,8 @@ from typing import Any
 
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError
-from framescout_cli.adding import add_all, sidecar
+from framescout_cli.adding import Sender, add_all
+from framescout_cli.files import VideoFolder
 
 CANDIDATES = 256
 RECALL_AT = (1, 5, 10)
@@ -76,27 +76,15 @@ def settings(indexes: Sequence[str], candidates: Sequence[int] | None, beams: in
 
 
 def sentences_by_file(
-    captions: Mapping[str, Sequence[str]], files: Sequence[Path], folder: Path
+    captions: Mapping[str, Sequence[str]], folder: VideoFolder
 ) -> tuple[list[tuple[Path, str]], list[str]]:
     """Each sentence with the file that its id names, and the ids that name none."""
-    named: dict[str, set[Path]] = defaultdict(set)
-    for file in files:
-        path = file.relative_to(folder)
-        for name in (path.as_posix(), path.with_suffix("").as_posix(), file.name, file.stem):
-            named[name].add(file)
-    pairs, missing = [], []
-    for video_id, sentences in captions.items():
-        # Data sets name the files as they were downloaded, and are often converted afterwards.
-        matches = named[video_id] or named[Path(video_id).name] or named[Path(video_id).stem]
-        if len(matches) > 1:
-            raise InvalidRequestError(
-                f"{video_id!r} fits {len(matches)} files in {folder}. Give its whole path in that folder."
-            )
-        pairs += [(file, sentence) for file in matches for sentence in sentences]
-        missing += [] if matches else [video_id]
+    files = {video_id: folder.find(video_id) for video_id in captions}
+    pairs = [(file, sentence) for video_id, file in files.items() if file for sentence in captions[video_id]]
+    missing = [video_id for video_id, file in files.items() if not file]
     if not pairs:
         raise InvalidRequestError(
-            f"No id of the captions, such as {missing[0]!r}, names a video in {folder}."
+            f"No id of the captions, such as {missing[0]!r}, names a video in {folder.path}."
         )
     return pairs, missing
 
@@ -104,19 +92,12 @@ def sentences_by_file(
 @contextmanager
 def in_library(client: Client, files: Sequence[Path], *, keep: bool) -> Iterator[dict[Path, str]]:
     """The files' ids, once they can be searched. Those that were new are deleted afterwards, unless kept."""
-    before = {video.id for video in client.videos()}
-    new: set[str] = set()
-
-    def send(file: Path) -> Any:
-        video = client.add(file, subtitles=sidecar(file, None))
-        new.update({video.id} - before)
-        return video
-
+    sender = Sender(client)
     try:
-        added = add_all(client, {str(file): partial(send, file) for file in files}, wait=True)
+        added = add_all(client, {str(file): partial(sender.file, file) for file in files}, wait=True)
         if failed := len(files) - len(added):
             raise FramescoutError(f"{failed} of the videos could not be indexed. Mend or remove them.")
         yield {file: client.wait(added[str(file)].id, transcript=True).id for file in files}
     finally:
-        for video_id in () if keep else new:
+        for video_id in () if keep else sender.new_ids:
             client.delete(video_id)

@@ -12,6 +12,7 @@ from framescout.schemas.common import SubtitleOrigin
 from framescout.schemas.keyframes import Curves, Keyframe, KeyframeRequest, KeyframeResponse, KeyframeStats
 from framescout_keyframes.auto.strategy import AutoStrategy
 from framescout_keyframes.equations import even_sample
+from framescout_keyframes.excerpt import Excerpt
 from framescout_keyframes.loop import Outcome, Strategy, search
 from framescout_keyframes.models import Models
 from framescout_keyframes.paper import PaperStrategy
@@ -27,10 +28,11 @@ class Finder:
     def find(self, video: VideoRecord, options: KeyframeRequest) -> KeyframeResponse:
         started = time.perf_counter()
         footage = Footage(self._resources, video)
-        subtitles, origin = self._subtitles(footage, options.transcribe)
-        strategy = self._strategy(footage, subtitles, options)
+        excerpt = Excerpt(footage, options.start_s, options.end_s)
+        subtitles, origin = self._subtitles(footage, excerpt, options.transcribe)
+        strategy = self._strategy(excerpt, subtitles, options)
         outcome = search(strategy, options.k, options.budget, np.random.default_rng(options.seed))
-        keyframes = self._keyframes(footage, subtitles, outcome, options.k)
+        keyframes = self._keyframes(footage, excerpt, subtitles, outcome, options)
         stats = KeyframeStats(
             preset=options.preset,
             subtitles=origin,
@@ -43,30 +45,41 @@ class Finder:
         scores = outcome.scores
         curves = None
         if options.curves:
-            rows = np.round([scores.times_s, scores.visual, scores.subtitle, scores.fused], 5).tolist()
+            rows = np.round(
+                [scores.times_s + excerpt.start_s, scores.visual, scores.subtitle, scores.fused], 5
+            ).tolist()
             curves = Curves(**dict(zip(Curves.model_fields, rows, strict=True)))
         shown = self._resources.links.video(video)
         if shown.transcribing and not subtitles:
             stats.notices.append("The transcript is not ready yet, so only the picture was used.")
         return KeyframeResponse(keyframes=keyframes, video=shown, stats=stats, curves=curves)
 
-    def _subtitles(self, footage: Footage, transcribe: bool) -> tuple[Subtitles | None, SubtitleOrigin]:
+    def _subtitles(
+        self, footage: Footage, excerpt: Excerpt, transcribe: bool
+    ) -> tuple[Subtitles | None, SubtitleOrigin]:
         track = footage.track() or (footage.transcribe() if transcribe else None)
-        if track is None or not track.cues or track.cues[0].start_s >= footage.video.duration_s:
+        if track is None:
             return None, "none"
-        origin = "transcript" if track.is_transcript else footage.video.subtitles
-        return Subtitles.cached(self._resources, track, footage.video.duration_s), origin
+        subtitles = Subtitles.cached(self._resources, track, excerpt.start_s, excerpt.end_s)
+        if not subtitles.cues:
+            return None, "none"
+        return subtitles, "transcript" if track.is_transcript else footage.video.subtitles
 
-    def _strategy(self, footage: Footage, subtitles: Subtitles | None, options: KeyframeRequest) -> Strategy:
+    def _strategy(self, excerpt: Excerpt, subtitles: Subtitles | None, options: KeyframeRequest) -> Strategy:
         if options.preset == "uniform":
-            return UniformStrategy(footage.timeline, options.k)
+            return UniformStrategy(excerpt.timeline, options.k)
         preset = PaperStrategy if options.preset == "paper" else AutoStrategy
-        return preset(self._models, footage, subtitles, options)
+        return preset(self._models, excerpt, subtitles, options)
 
     def _keyframes(
-        self, footage: Footage, subtitles: Subtitles | None, outcome: Outcome, k: int
+        self,
+        footage: Footage,
+        excerpt: Excerpt,
+        subtitles: Subtitles | None,
+        outcome: Outcome,
+        options: KeyframeRequest,
     ) -> list[Keyframe]:
-        timeline, scores = footage.timeline, outcome.scores
+        timeline, scores, k = excerpt.timeline, outcome.scores, options.k
         candidate_of: dict[int, int] = dict(
             zip(scores.frames[outcome.chosen].tolist(), outcome.chosen.tolist(), strict=True)
         )
@@ -80,15 +93,16 @@ class Finder:
             candidate, time_s = candidate_of[frame], float(timeline.times_s[frame])
             # A slide show holds one frame for long, and the words that matter come while it is up.
             spoken_s = max(time_s, scores.times_s[candidate]) if timeline.fps < 1 else time_s
+            frame_index = excerpt.first_frame + frame
             return Keyframe(
-                time_s=round(time_s, 3),
-                frame_index=frame,
+                time_s=round(float(footage.timeline.times_s[frame_index]), 3),
+                frame_index=frame_index,
                 rank=rank,
                 score=round(scores.fused[candidate], 6),
                 visual_score=round(scores.visual[candidate], 6),
                 subtitle_score=round(scores.subtitle[candidate], 6),
                 subtitle=words_between(subtitles.cues, spoken_s, spoken_s) if subtitles else None,
-                image_url=self._resources.links.frame(footage.video.id, frame),
+                image_url=self._resources.links.frame(footage.video.id, frame_index, options.max_side),
             )
 
         ranked = [keyframe(rank, frame) for rank, frame in enumerate(candidate_of, 1)]

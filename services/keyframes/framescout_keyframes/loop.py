@@ -6,6 +6,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from framescout.arrays import Floats, Indices
+from framescout.calls import stop_if_abandoned
+from framescout.metrics import timed
 from framescout.schemas.keyframes import StopReason
 
 
@@ -51,10 +53,12 @@ class Outcome:
     stop_reason: StopReason
 
 
+@timed("keyframe_search")
 def search(strategy: Strategy, k: int, budget: int | None, rng: np.random.Generator) -> Outcome:
     budget = strategy.default_budget if budget is None else budget
     examined = rounds = 0
     while True:
+        stop_if_abandoned()
         scores = strategy.scores()
         reason = strategy.reason_to_stop() or ("budget" if examined >= budget else None)
         if reason is None and len(batch := strategy.sample(scores, budget - examined, rng)):

@@ -5,9 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from framescout.arrays import Floats, Indices
-from framescout.footage import Footage
+from framescout.calls import stop_if_abandoned
+from framescout.metrics import timed
 from framescout_keyframes import equations
 from framescout_keyframes.detection import Detector, cell_side, detect_in_frames
+from framescout_keyframes.excerpt import Excerpt
 
 TARGET_WEIGHT, CUE_WEIGHT = 1.0, 0.5
 GRID_DISCOUNT = 0.5  # an object in a grid's cell scores about half of what it does on its own frame
@@ -17,9 +19,9 @@ class ObjectSearch:
     """One question's search, so that two questions never share objects."""
 
     def __init__(
-        self, detector: Detector, footage: Footage, targets: Sequence[str], cues: Sequence[str]
+        self, detector: Detector, excerpt: Excerpt, targets: Sequence[str], cues: Sequence[str]
     ) -> None:
-        self._detector, self._footage = detector, footage
+        self._detector, self._excerpt = detector, excerpt
         self._names = [*targets, *cues]
         self._weights = np.array([TARGET_WEIGHT] * len(targets) + [CUE_WEIGHT] * len(cues))
         self._found = np.zeros(len(self._names), bool)
@@ -43,5 +45,7 @@ class ObjectSearch:
         return equations.object_score(confidences, self._weights)
 
     def _detect(self, frames: Indices) -> Floats:
-        pictures = self._footage.pictures(frames, cell_side(self._detector, len(frames))).result()
-        return detect_in_frames(self._detector, pictures, self._names)
+        stop_if_abandoned()
+        pictures = self._excerpt.pictures(frames, cell_side(self._detector, len(frames))).result()
+        with timed("detect"):
+            return detect_in_frames(self._detector, pictures, self._names)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from framescout.arrays import Floats, Indices
-from framescout.footage import Footage
 from framescout.schemas.keyframes import KeyframeRequest, StopReason
 from framescout_keyframes import equations
+from framescout_keyframes.excerpt import Excerpt
 from framescout_keyframes.grounding import Grounding, name_objects
 from framescout_keyframes.loop import Scores, candidate_times
 from framescout_keyframes.models import Models
@@ -24,10 +24,10 @@ GROUNDING_FRAMES, GROUNDING_SIDE = 4, 256
 
 class PaperStrategy:
     def __init__(
-        self, models: Models, footage: Footage, subtitles: Subtitles | None, options: KeyframeRequest
+        self, models: Models, excerpt: Excerpt, subtitles: Subtitles | None, options: KeyframeRequest
     ):
-        self._times_s = candidate_times(footage.video.duration_s, 1.0, max(options.k, GRID_FRAMES))
-        self._frames = footage.timeline.frames_at(self._times_s)
+        self._times_s = candidate_times(excerpt.timeline.duration_s, 1.0, max(options.k, GRID_FRAMES))
+        self._frames = excerpt.timeline.frames_at(self._times_s)
         self.default_budget = min(MAX_BUDGET, len(self._times_s))
         self._text_weight = TEXT_WEIGHT if options.text_weight is None else options.text_weight
         self._object_scores: dict[int, float] = {}
@@ -36,10 +36,10 @@ class PaperStrategy:
         if not options.targets:
             spread = self._frames[equations.even_sample(len(self._frames), GROUNDING_FRAMES)]
             named = name_objects(
-                models.vlm, options.query, list(footage.pictures(spread, GROUNDING_SIDE).result())
+                models.vlm, options.query, list(excerpt.pictures(spread, GROUNDING_SIDE).result())
             )
             self._grounding = Grounding(named.targets, options.cues or named.cues, named.problem)
-        self._objects = ObjectSearch(models.detector, footage, self._grounding.targets, self._grounding.cues)
+        self._objects = ObjectSearch(models.detector, excerpt, self._grounding.targets, self._grounding.cues)
 
         self._text: Floats = np.zeros(len(self._times_s))
         self._matched_cue = None

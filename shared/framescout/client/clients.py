@@ -3,6 +3,7 @@
 import functools
 import inspect
 import os
+import ssl
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from contextlib import closing, contextmanager
@@ -70,6 +71,7 @@ class Client:
         self._http.close()
 
     add = _blocking(library.add)
+    lookup = _blocking(library.lookup)
     get = _blocking(library.get)
     page = _blocking(library.page)
     videos = _blocking(library.videos)
@@ -125,6 +127,7 @@ class AsyncClient:
         await self._http.aclose()
 
     add = _awaitable(library.add)
+    lookup = _awaitable(library.lookup)
     get = _awaitable(library.get)
     page = _awaitable(library.page)
     videos = _awaitable(library.videos)
@@ -168,6 +171,8 @@ def _connection(url: str | None, api_key: str | None, timeout_s: float | None) -
     return {
         "base_url": base_url,
         "trust_env": not is_loopback(base_url.host),  # videos and keys for this machine go through no proxy
+        # Loading the trusted certificates takes longer than a search, and plain HTTP needs none.
+        "verify": base_url.scheme != "http" or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
         "headers": {"Authorization": f"Bearer {api_key}".encode()} if api_key else {},
         # No limit by default: a first question may wait for a model to download.
         "timeout": httpx.Timeout(timeout_s, connect=10),

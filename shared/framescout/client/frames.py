@@ -50,16 +50,16 @@ class Frames:
 
         return [Image.open(io.BytesIO(jpeg)).convert("RGB") for jpeg in self.jpegs]
 
-    def video_metadata(self) -> dict[str, Any]:
-        """What a transformers video processor, such as Qwen-VL's, needs to give `images` their times."""
+    def qwen_video(self) -> tuple[list["Image"], dict[str, Any]]:
+        """A video and its `video_metadata` for Qwen-VL's processor, which then knows each frame's time.
+
+        Each frame comes twice, because the model merges frames in pairs and averages their times.
+        """
         video = self.reply.video
-        return {
-            "fps": self.fps,
-            "duration": video.duration_s,
-            "total_num_frames": video.frame_count,
-            # It takes index / fps for the time, which a true index misses where the frame rate varies.
-            "frames_indices": [round(time_s * self.fps) for time_s in self.times_s],
-        }
+        metadata = {"fps": self.fps, "duration": video.duration_s, "total_num_frames": video.frame_count}
+        # It takes index / fps for the time, which a true index misses where the frame rate varies.
+        indices = [round(time_s * self.fps) for time_s in self.times_s for _ in range(2)]
+        return [image for image in self.images() for _ in range(2)], metadata | {"frames_indices": indices}
 
     def _parts(self, picture: Callable[[str], Part]) -> list[Part]:
         """Each frame after its time and its subtitle, and then the question."""

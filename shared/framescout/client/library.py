@@ -8,7 +8,8 @@ from urllib.parse import quote
 
 from framescout.client import steps
 from framescout.client.steps import FilePath, Steps
-from framescout.errors import FramescoutError, IndexingError
+from framescout.errors import IndexingError, TrainingError
+from framescout.schemas.lookup import Lookup
 from framescout.schemas.training import Training
 from framescout.schemas.videos import ImportReport, Status, Video, VideoPage
 
@@ -39,6 +40,11 @@ def add(
     fields = {"source": source, "language": language, "id": id, "metadata": metadata}
     fields_and_switches = fields | {"index": index, "sidecars": sidecars}
     return steps.submit(Video, "POST", "/videos", fields_and_switches, file=file, subtitles=subtitles)
+
+
+def lookup(*, sha256: str, size_bytes: int, path: FilePath = "") -> Steps[Lookup]:
+    """Whether the library or one of the server's sources has a file already."""
+    return steps.get(Lookup, "/lookup", sha256=sha256, size_bytes=size_bytes, path=steps.printable(path))
 
 
 def get(video_id: str) -> Steps[Video]:
@@ -126,7 +132,7 @@ def wait_for_training(
 
     def is_done(state: Training) -> bool:
         if state.status in ("failed", "cancelled"):
-            raise FramescoutError(state.error or "The training was cancelled.")
+            raise TrainingError(state.error or "The training was cancelled.")
         return state.status == "done"
 
     return steps.poll(training, is_done, "The training", timeout_s, on_progress)

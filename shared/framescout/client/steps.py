@@ -11,13 +11,14 @@ from typing import Any, NamedTuple, TypeVar
 import httpx
 from pydantic import BaseModel
 
-from framescout.errors import FramescoutError, error_from_problem
+from framescout.errors import FramescoutError, OverloadedError, error_from_problem
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
 FilePath = str | os.PathLike[str]
 
 _POLL_S = 0.2
+_OVERLOAD_PAUSES_S = (2.0, 4.0, 8.0)
 
 
 class Exchange(NamedTuple):
@@ -32,6 +33,16 @@ Steps = Generator[Exchange | float, Any, T]
 
 def send(method: str, path: str, **arguments: Any) -> Steps[bytes]:
     reply: httpx.Response = yield Exchange(method, path, arguments)
+    for pause_s in _OVERLOAD_PAUSES_S:
+        if reply.status_code != OverloadedError.status:
+            break
+        yield pause_s  # nothing was done, so any call may be sent again
+        reply = yield Exchange(method, path, arguments)
+    return checked(reply)
+
+
+def checked(reply: httpx.Response) -> bytes:
+    """The body, unless it tells of an error, which is raised."""
     if reply.is_success:
         return reply.content
     if reply.headers.get("content-type") != "application/problem+json":
@@ -40,7 +51,7 @@ def send(method: str, path: str, **arguments: Any) -> Steps[bytes]:
     raise error_from_problem(problem["type"], problem["detail"])
 
 
-def get(model: type[Model], path: str, **params: object) -> Steps[Model]:
+def get(model: type[Model], path: str, /, **params: object) -> Steps[Model]:
     return model.model_validate_json((yield from send("GET", path, params=_given(params))))
 
 

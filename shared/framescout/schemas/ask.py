@@ -2,9 +2,9 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints
 
-from framescout.schemas.keyframes import Keyframe, KeyframeRequest, Preset
+from framescout.schemas.keyframes import Curves, Keyframe, KeyframeRequest, Preset
 from framescout.schemas.search import Filter
 
 Choice = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=1000)]
@@ -12,12 +12,6 @@ Choice = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, m
 
 class AskRequest(KeyframeRequest):
     """With neither a `video_id` nor a `file`, the library is searched first."""
-
-    model_config = ConfigDict(
-        json_schema_extra={
-            "examples": [{"query": "Which animal waits for breakfast?", "choices": ["a dog", "a cat"]}]
-        }
-    )
 
     k: int = Field(4, ge=1, le=64)
     choices: list[Choice] = Field([], max_length=26)
@@ -52,3 +46,4 @@ class AskResponse(BaseModel):
     citations: list[Citation]
     """The videos that the keyframes come from, best first, each with its moment."""
     stats: AskStats
+    curves: Curves | None = None

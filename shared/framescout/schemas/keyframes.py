@@ -1,8 +1,8 @@
 """/keyframes."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, Field, StringConstraints
+from pydantic import BaseModel, Field, StringConstraints, model_validator
 
 from framescout.schemas.common import Language, Query, Request, SubtitleOrigin
 from framescout.schemas.videos import Video
@@ -10,6 +10,7 @@ from framescout.schemas.videos import Video
 Preset = Literal["auto", "paper", "uniform"]
 Signal = Literal["quote", "meaning", "picture"]
 StopReason = Literal["budget", "covered", "decisive", "all_found", "no_search"]
+MaxSide = Annotated[int, Field(ge=16, le=8192)]
 ObjectName = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=100)]
 
 
@@ -19,6 +20,9 @@ class KeyframeRequest(Request):
     query: Query
     k: int = Field(8, ge=1, le=1000)
     preset: Preset = "auto"
+    start_s: float = Field(0, ge=0)
+    end_s: float | None = Field(None, gt=0)
+    max_side: MaxSide | None = None
     text_weight: float | None = Field(None, ge=0, le=1)
     signals: list[Signal] = Field(["quote", "meaning", "picture"], min_length=1)
     targets: list[ObjectName] = Field([], max_length=16)
@@ -27,6 +31,12 @@ class KeyframeRequest(Request):
     seed: int = Field(0, ge=0)
     transcribe: bool = False
     curves: bool = False
+
+    @model_validator(mode="after")
+    def _check_range(self) -> Self:
+        if self.end_s is not None and self.end_s < self.start_s + 0.001:
+            raise ValueError("`end_s` must come at least a millisecond after `start_s`")
+        return self
 
 
 class Keyframe(BaseModel):

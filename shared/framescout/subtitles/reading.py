@@ -3,15 +3,14 @@
 import re
 from collections.abc import Callable, Iterable
 
-import chardet
-
-from framescout.errors import UnreadableSubtitlesError
+from framescout.errors import InvalidRequestError, UnreadableSubtitlesError
 from framescout.subtitles.block_formats import ARROW_TIMES, SBV_TIMES, parse_sbv, parse_srt, parse_webvtt
 from framescout.subtitles.cues import Cue, tidy
 from framescout.subtitles.substation import parse_substation
 from framescout.subtitles.timestamps import checked_seconds
 from framescout.subtitles.transcripts import parse_transcript
 from framescout.subtitles.ttml import parse_ttml
+from framescout.text import decode_text
 
 _Parser = Callable[[str], Iterable[Cue]]
 
@@ -24,10 +23,6 @@ _SIGNATURES: list[tuple[re.Pattern[str], _Parser]] = [
     (ARROW_TIMES, parse_srt),
     (SBV_TIMES, parse_sbv),
 ]
-# Left free, chardet takes some short Windows files for Mac, DOS or mainframe ones.
-_ENCODINGS = chardet.EncodingEra.MODERN_WEB | chardet.EncodingEra.LEGACY_ISO
-# CR CR LF is what a CR LF file becomes when it is written again in text mode on Windows.
-_LINE_END = re.compile(r"\r{1,2}\n|\r")
 
 
 def read_subtitles(data: bytes, name: str, *, offset_s: float = 0.0) -> list[Cue]:
@@ -37,25 +32,9 @@ def read_subtitles(data: bytes, name: str, *, offset_s: float = 0.0) -> list[Cue
     cue, or raises UnreadableSubtitlesError.
     """
     try:
-        return _shifted(_parse(_decode(data)), checked_seconds(offset_s, "the offset"))
-    except UnreadableSubtitlesError as error:
+        return _shifted(_parse(decode_text(data)), checked_seconds(offset_s, "the offset"))
+    except InvalidRequestError as error:
         raise UnreadableSubtitlesError(f"Cannot read the subtitles {name!r}: {error}") from error
-
-
-def _decode(data: bytes) -> str:
-    # All of it is examined, since the first accent may come late.
-    guess = chardet.detect(data, max_bytes=len(data) + 1, encoding_era=_ENCODINGS, prefer_superset=True)
-    encoding = guess["encoding"]
-    if encoding is None:
-        raise UnreadableSubtitlesError(
-            "it is not text. Unpack it if it is an archive; subtitles made of pictures need OCR first."
-        )
-    try:
-        text = data.decode(encoding)
-    except UnicodeError as error:
-        raise UnreadableSubtitlesError(f"its text is damaged ({error}). Save it again as UTF-8.") from error
-    # Files joined end to end have byte order marks in the middle too.
-    return _LINE_END.sub("\n", text.replace("\ufeff", "")).rstrip("\x00\x1a")
 
 
 def _parse(text: str) -> list[Cue]:

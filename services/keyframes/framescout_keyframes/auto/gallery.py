@@ -3,17 +3,17 @@
 import numpy as np
 
 from framescout.arrays import Floats, Indices, Mask, Vectors, nearest
-from framescout.footage import Footage
 from framescout.models.reference import Reference
+from framescout_keyframes.excerpt import Excerpt
 
 LOOK_ALIKE = (0.88, 0.96)  # the cosines between which two frames go from distinct to the same
 
 
 class Gallery:
-    def __init__(self, footage: Footage, reference: Reference, times_s: Floats) -> None:
-        self._footage, self._reference, self._times_s = footage, reference, times_s
-        self._stretches = footage.stretches()
-        self.frames, vectors = footage.stored_vectors()
+    def __init__(self, excerpt: Excerpt, reference: Reference, times_s: Floats) -> None:
+        self._excerpt, self._reference, self._times_s = excerpt, reference, times_s
+        self._stretches = excerpt.stretches()
+        self.frames, vectors = excerpt.stored_vectors()
         self.vectors = vectors.reshape(len(self.frames), reference.queries.shape[1])
         self.reused = len(self.frames)
         self.indexed: Mask = times_s < self._stretches.ends_s.max(initial=0)
@@ -24,7 +24,7 @@ class Gallery:
 
     def add(self, frames: Indices) -> None:
         if len(new := np.setdiff1d(frames, self.frames)):
-            vectors = np.concatenate([self.vectors, self._footage.embed(new)])
+            vectors = np.concatenate([self.vectors, self._excerpt.embed(new)])
             self.frames, order = np.unique(np.concatenate([self.frames, new]), return_index=True)
             self.vectors = vectors[order]
             self._arrange()
@@ -40,7 +40,7 @@ class Gallery:
         return np.asarray(np.interp(self.vectors @ self.vectors[row], LOOK_ALIKE, (0, 1)))
 
     def _arrange(self) -> None:
-        timeline, times_s = self._footage.timeline, self._times_s
+        timeline, times_s = self._excerpt.timeline, self._times_s
         self.times_s = timeline.times_s[self.frames]
         self.blank: Mask = np.count_nonzero(self.vectors, axis=1) == 0
         self._baseline = self._reference.baseline(self.vectors)

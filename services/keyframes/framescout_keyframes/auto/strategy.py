@@ -7,13 +7,13 @@ import numpy as np
 from scipy.ndimage import maximum_filter1d
 
 from framescout.arrays import Floats, Indices, nearest
-from framescout.footage import Footage
 from framescout.schemas.keyframes import KeyframeRequest, StopReason
 from framescout_keyframes.auto.beliefs import Belief, choose
 from framescout_keyframes.auto.fusion import Evidence
 from framescout_keyframes.auto.gallery import Gallery
 from framescout_keyframes.auto.question import read_question
 from framescout_keyframes.equations import even_sample, weighted_sample
+from framescout_keyframes.excerpt import Excerpt
 from framescout_keyframes.loop import Scores, candidate_times
 from framescout_keyframes.models import Models
 from framescout_keyframes.objects import ObjectSearch
@@ -33,14 +33,14 @@ BLANK_WORTH, BLANK_REACH_S = 0.02, 15.0
 
 class AutoStrategy:
     def __init__(
-        self, models: Models, footage: Footage, subtitles: Subtitles | None, options: KeyframeRequest
+        self, models: Models, excerpt: Excerpt, subtitles: Subtitles | None, options: KeyframeRequest
     ):
-        duration_s = footage.video.duration_s
+        duration_s = excerpt.timeline.duration_s
         step_s = max(STEP_S, duration_s / MAX_CANDIDATES)
         times_s = candidate_times(duration_s, step_s, at_least=max(4 * options.k, 64))
-        self._models, self._footage, self._options = models, footage, options
+        self._models, self._excerpt, self._options = models, excerpt, options
         self._reading = reading = read_question(models, subtitles, options)
-        self._gallery = gallery = Gallery(footage, models.visual.reference(), times_s)
+        self._gallery = gallery = Gallery(excerpt, models.visual.reference(), times_s)
         self._evidence = Evidence(times_s, reading, subtitles, gallery, options.text_weight, 0 * times_s)
         self._rounds = self._frames_detected = 0
 
@@ -91,7 +91,7 @@ class AutoStrategy:
     def _look_for_objects(self) -> None:
         """Show the detector the most promising frames, a small grid at a time, until it has found all."""
         options = self._options
-        objects = ObjectSearch(self._models.detector, self._footage, options.targets, options.cues)
+        objects = ObjectSearch(self._models.detector, self._excerpt, options.targets, options.cues)
         count = min(DETECTOR_FRAMES, options.budget or DETECTOR_FRAMES)
         promising = self._choose(self._evidence.fuse(count).beliefs, count)
         sightings = np.zeros(len(self._evidence.times_s))
@@ -115,7 +115,7 @@ class AutoStrategy:
 
     def _unswept(self) -> Indices:
         """The middle of each slot of time that no stored frame speaks for."""
-        times_s, duration_s = self._evidence.times_s, self._footage.video.duration_s
+        times_s, duration_s = self._evidence.times_s, self._excerpt.timeline.duration_s
         step_s = max(float(np.clip(duration_s / 32, *SWEEP_STEP_S)), duration_s / MAX_SWEEP)
         middles = even_sample(len(times_s), max(1, round(duration_s / step_s)))
         return middles[~self._gallery.indexed[middles] & (self._gallery.gap_s[middles] > step_s / 2)]
@@ -135,7 +135,7 @@ class AutoStrategy:
 
     def _cheap_to_decode(self, candidates: Indices) -> Indices:
         """Each candidate's frame, or a keyframe if there is one close by, which needs no others decoded."""
-        timeline, frames = self._footage.timeline, self._gallery.candidate_frames[candidates]
+        timeline, frames = self._excerpt.timeline, self._gallery.candidate_frames[candidates]
         keys_s, wanted_s = timeline.times_s[timeline.keyframes], timeline.times_s[frames]
         key = nearest(keys_s, wanted_s)
         slack_s = 0 if self._only_glances or self._rounds else min(SAME_SHOT_S, timeline.duration_s / 128)

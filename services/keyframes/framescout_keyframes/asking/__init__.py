@@ -1,0 +1,1 @@
+"""/ask, the VSI paper's downstream task: a model answers from the keyframes."""
