@@ -48,6 +48,8 @@ RUN if [ "$EXTRA" = yolo ]; then \
 # `framescout prefetch` fills this volume, for a start with no network.
 ENV HF_HOME=/models/downloads FRAMESCOUT_MODEL_DIR=/models/prepared
 VOLUME /models
+# They would break up the JSON log.
+ENV HF_HUB_DISABLE_PROGRESS_BARS=1
 CMD ["serve"]
 
 FROM runtime AS gateway
