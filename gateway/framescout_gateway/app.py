@@ -13,6 +13,7 @@ from framescout.catalog.database import Database
 from framescout.settings import Settings
 from framescout.storage import Storage
 from framescout.web.apps import new_app
+from framescout_gateway.examples import with_examples
 from framescout_gateway.files import file_response
 from framescout_gateway.lookup import add_lookup
 from framescout_gateway.page import add_page
@@ -43,7 +44,7 @@ def create_app(settings: Settings, retrieval: Upstream, keyframes: Upstream) -> 
 
     async def openapi(request: Request) -> Response:
         parts = [await service.get_json("/openapi.json", request) for service in services]
-        return JSONResponse(_merged([*parts, app.openapi()]))
+        return JSONResponse(with_examples(_merged([*parts, app.openapi()])))
 
     app.router.routes = [
         route for route in app.router.routes if getattr(route, "path", "") != "/openapi.json"
