@@ -126,6 +126,15 @@ def test_hanging_up_in_the_queue_gives_up_the_place(rig):
     assert "late" not in rig.started
 
 
+def test_an_upload_that_stalls_gives_up_its_place(rig, monkeypatch):
+    monkeypatch.setattr("framescout.web.calls.STALLED_AFTER_S", 0.2)
+    head = "Host: localhost\r\nContent-Type: multipart/form-data; boundary=x\r\nContent-Length: 100"
+    with socket.create_connection((rig.http.base_url.host, rig.http.base_url.port), timeout=60) as line:
+        line.sendall(f"POST /keyframes HTTP/1.1\r\n{head}\r\n\r\n--x".encode())
+        assert line.recv(12) == b"HTTP/1.1 408"
+        wait_until(lambda: depth("keyframes") == 0)
+
+
 def test_hanging_up_frees_the_decoder(rig):
     with closing(DecoderPool(1, deadline_s=600)) as pool:
         rig.work = lambda: pool.run(time.sleep, 600)

@@ -7,6 +7,7 @@ import uuid
 
 import anyio
 from starlette.datastructures import Headers, MutableHeaders
+from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from framescout.calls import REQUEST_ID_HEADER, Call, current_call
@@ -19,6 +20,7 @@ from framescout.web.problems import failure_response
 logger = logging.getLogger(CALLS_LOGGER)
 
 MONITORING_PATHS = (*HEALTH_PATHS, "/metrics")
+STALLED_AFTER_S = 120  # a sender that vanished without a word would keep its place in a queue for ever
 
 
 def has_body(scope: Scope) -> bool:
@@ -89,7 +91,10 @@ class _Exchange:
     async def _read(self) -> Message:
         if self._body_read.is_set():
             await anyio.sleep_forever()  # only a hang-up can follow, and that cancels this
-        message = await self._receive() if has_body(self._scope) else {"type": "http.request"}
+        with anyio.move_on_after(STALLED_AFTER_S) as patience:
+            message = await self._receive() if has_body(self._scope) else {"type": "http.request"}
+        if patience.cancelled_caught:
+            raise HTTPException(408, f"The request stalled for {STALLED_AFTER_S} s. Send it again.")
         if not message.get("more_body"):
             self._body_read.set()
         return message
