@@ -32,7 +32,7 @@ def samples(tmp_path_factory):
 def _running(folder, samples, *, apart):
     source, data = folder / "share", folder / "data"
     source.mkdir()
-    settings = {"sources": source, "retry_interval_s": 1}
+    settings = {"sources": source, "retry_interval_s": 1, "takeover_after_s": 5}
     with ExitStack() as exits:
         if apart:
             retrieval = exits.enter_context(Server(data, "retrieval", **settings))
