@@ -33,7 +33,7 @@ class Ledger:
         self._data_dir = data_dir
         self._serials = itertools.count()
         self._index_of_look: dict[int, object] = {}
-        self._were_ready: set[str] = set()
+        self.were_ready: set[str] = set()
         self._in_doubt: dict[str, Clip] = {}  # the call to add or delete it got no answer
         self.kept: dict[str, Clip] = {}
         self.acknowledged = 0
@@ -59,12 +59,12 @@ class Ledger:
         self.kept |= {name: clip for name, clip in self._in_doubt.items() if name in statuses}
         self._in_doubt.clear()
         assert statuses.keys() == self.kept.keys(), f"Owed {list(self.kept)}, but there are {statuses}."
-        assert all(statuses[name] == "ready" for name in self._were_ready & statuses.keys()), statuses
+        assert all(statuses[name] == "ready" for name in self.were_ready & statuses.keys()), statuses
         found = _found(http)
         assert found <= ready(http), f"Search served {found} before they were ready."
 
         wait_until(lambda: ready(http) == self.kept.keys(), 600)
-        self._were_ready = set(self.kept)
+        self.were_ready = set(self.kept)
         assert _found(http) == self.kept.keys(), "Search misses a video that is ready."
         for clip in self.kept.values():
             assert http.get(f"/videos/{clip.id}/file").content == clip.data, f"{clip.id} has other bytes."
