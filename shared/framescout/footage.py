@@ -17,6 +17,7 @@ from framescout.media.frames import read_frames, render_jpeg
 from framescout.media.pool import Task
 from framescout.media.timeline import Timeline
 from framescout.metrics import timed
+from framescout.models.encoders import VisualEncoder
 from framescout.resources import Resources
 from framescout.subtitles.cues import Cue, tidy
 
@@ -30,9 +31,11 @@ _TIMELINE_BYTES_PER_FRAME = 32
 class Footage:
     """The file is touched only when something has to be decoded, so the rest works while a share is away."""
 
-    def __init__(self, resources: Resources, video: VideoRecord) -> None:
+    def __init__(
+        self, resources: Resources, video: VideoRecord, encoder: VisualEncoder | None = None
+    ) -> None:
         self._resources = resources
-        self.video = video
+        self.video, self.encoder = video, encoder or resources.visual
         size_bytes = _TIMELINE_BYTES_PER_FRAME * video.frame_count + 2048
         self.timeline = resources.cache.get(("timeline", video.content_id), self._read_timeline, size_bytes)
 
@@ -50,17 +53,15 @@ class Footage:
 
     def stored_vectors(self, among: Iterable[int] | None = None) -> tuple[Indices, Vectors]:
         with self._resources.database.reading() as catalog:
-            return vectors.get_frames(
-                catalog, self.video.content_id, self._resources.visual.model_name, among
-            )
+            return vectors.get_frames(catalog, self.video.content_id, self.encoder.model_name, among)
 
     def stretches(self) -> vectors.Stretches:
         with self._resources.database.reading() as catalog:
-            return vectors.get_stretches(catalog, self.video.content_id, self._resources.visual.model_name)
+            return vectors.get_stretches(catalog, self.video.content_id, self.encoder.model_name)
 
     def embed(self, frames: Indices) -> Vectors:
         """Embed ascending frames and keep their vectors for every later question."""
-        encoder = self._resources.visual
+        encoder = self.encoder
         batches = np.array_split(frames, -(-len(frames) // _DECODE_BATCH))
         found = []
         with closing(overlapped(self.pictures(batch, encoder.image_side) for batch in batches)) as decoded:

@@ -15,12 +15,17 @@ from framescout.errors import InvalidRequestError
 from framescout.resources import Resources
 from framescout.schemas import common
 from framescout.schemas.search import SearchRequest, SearchResponse
-from framescout.schemas.videos import Status, Video, VideoPage
+from framescout.schemas.training import Training, TrainRequest
+from framescout.schemas.videos import ImportReport, Status, Video, VideoPage
 from framescout.web.apps import new_app
 from framescout.web.bodies import Body, documented, read_body
+from framescout_retrieval import importing
+from framescout_retrieval.ingest import switching
 from framescout_retrieval.ingest.jobs import Jobs
 from framescout_retrieval.library import Library
+from framescout_retrieval.search.keeper import Keeper
 from framescout_retrieval.search.searcher import Searcher
+from framescout_retrieval.training import requests
 
 logger = logging.getLogger(__name__)
 
@@ -40,17 +45,24 @@ class VideoChange(common.Request):
     index: bool = False
 
 
+class NewVectors(common.Request):
+    model: str = Field(max_length=1024)
+
+
 def create_app(resources: Resources) -> FastAPI:
     jobs = Jobs(resources)
-    library, searcher, show = Library(resources, jobs), Searcher(resources), resources.links.video
+    library, keeper, show = Library(resources, jobs), Keeper(resources), resources.links.video
+    searcher = Searcher(resources, keeper)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        await run_in_threadpool(switching.begin, resources)
+        await run_in_threadpool(keeper.start)
         await run_in_threadpool(jobs.start)
-        await run_in_threadpool(library.queue_outdated)
         housekeeping = asyncio.create_task(_keep_house(library, resources.settings.retry_interval_s))
         yield
         housekeeping.cancel()
+        keeper.stop()
         await run_in_threadpool(jobs.stop)
 
     app = new_app("retrieval", resources.settings, lifespan)
@@ -97,10 +109,47 @@ def create_app(resources: Resources) -> FastAPI:
     def delete_video(video_id: str) -> None:
         library.delete(video_id)
 
-    @app.post("/search", openapi_extra=documented(SearchRequest))
+    @app.post("/search", openapi_extra=documented(SearchRequest, "image"))
     async def search(request: Request) -> SearchResponse:
-        async with read_body(request, SearchRequest) as body:
-            return await run_in_threadpool(searcher.search, body.fields)
+        async with read_body(request, SearchRequest, "image") as body:
+            image = body.files.get("image")
+            return await run_in_threadpool(searcher.search, body.fields, image.file if image else None)
+
+    def take_vectors(body: Body[NewVectors]) -> ImportReport:
+        if "file" not in body.files:
+            raise InvalidRequestError("Send the .npz as `file` (curl -F file=@vectors.npz).")
+        report = importing.import_vectors(resources, body.files["file"].file, body.fields.model)
+        jobs.catch_up()  # for the videos that were only stored
+        return report
+
+    @app.post("/vectors", openapi_extra=documented(NewVectors, "file"))
+    async def import_vectors(request: Request) -> ImportReport:
+        async with read_body(request, NewVectors, "file") as body:
+            return await run_in_threadpool(take_vectors, body)
+
+    def start_training(body: Body[TrainRequest]) -> Training:
+        part = body.files.get("captions")
+        training = requests.start(
+            resources, body.fields, requests.captions_of(part.file, part.filename) if part else {}
+        )
+        jobs.enqueue_training(training.id)
+        return training
+
+    @app.post("/train", status_code=202, openapi_extra=documented(TrainRequest, "captions"))
+    async def train(request: Request) -> Training:
+        async with read_body(request, TrainRequest, "captions") as body:
+            return await run_in_threadpool(start_training, body)
+
+    @app.get("/train")
+    def get_training() -> Training:
+        training = requests.latest(resources)
+        if training.status == "done":
+            keeper.refresh()  # so that whoever sees it done is served by it
+        return training
+
+    @app.delete("/train", status_code=204)
+    def cancel_training() -> None:
+        requests.cancel(resources)
 
     return app
 

@@ -3,10 +3,8 @@
 import re
 import time
 import unicodedata
-import uuid
 from dataclasses import replace
 from pathlib import PurePosixPath
-from typing import Any
 
 import sqlalchemy as sa
 
@@ -19,6 +17,8 @@ from framescout.schemas.common import Metadata
 from framescout.schemas.videos import Status, VideoPage
 from framescout.subtitles.cues import Cue
 from framescout_retrieval.ingest.jobs import Jobs
+from framescout_retrieval.ingest.switching import queued, switch_if_ready
+from framescout_retrieval.training.requests import remove_leftovers
 
 
 class Library:
@@ -33,7 +33,7 @@ class Library:
         with self._database.writing() as catalog:
             video_id = video_id or _free_id(catalog, arrival)
             if (known := videos.find(catalog, video_id)) is None:
-                video = register(catalog, arrival, video_id, metadata=metadata or {}, **_queued(index))
+                video = register(catalog, arrival, video_id, metadata=metadata or {}, **queued(index))
             else:
                 video = _sent_again(catalog, known, arrival, metadata, index)
         self._jobs.enqueue(video)
@@ -70,30 +70,22 @@ class Library:
 
     def delete(self, video_id: str) -> None:
         with self._database.writing() as catalog:
-            videos.delete(catalog, videos.get(catalog, video_id))
+            video = videos.get(catalog, video_id)
+            videos.delete(catalog, video)
+        self._resources.forget(video)
         remove_loose_uploads(self._resources)
-
-    def queue_outdated(self) -> None:
-        """Index again whatever was indexed with other models than today's. The old vectors are kept."""
-        columns, settings = tables.videos.c, self._resources.settings
-        outdated = (columns.visual_model != settings.visual_model) | (
-            columns.subtitle_model != settings.subtitle_model
-        )
-        with self._database.writing() as catalog:
-            for video in videos.select(catalog, columns.status == "ready", outdated):
-                videos.update(catalog, video, _queued(True))
 
     def keep_house(self) -> None:
         with self._database.writing() as catalog:
-            for expired in videos.select(catalog, tables.videos.c.expires_at <= time.time()):
-                videos.delete(catalog, expired)
+            expired = videos.select(catalog, tables.videos.c.expires_at <= time.time())
+            for video in expired:
+                videos.delete(catalog, video)
+        for video in expired:
+            self._resources.forget(video)
         remove_loose_uploads(self._resources)
+        switch_if_ready(self._resources)
         self._jobs.catch_up()
-
-
-def _queued(wanted: bool) -> dict[str, Any]:
-    """A new job id also calls off any job that is running on the video."""
-    return {"status": "queued", "progress": 0, "error": None, "job_id": uuid.uuid4().hex} if wanted else {}
+        remove_leftovers(self._resources)
 
 
 def _change(
@@ -104,14 +96,14 @@ def _change(
     language: str | None,
     index: bool,
 ) -> VideoRecord:
-    values = _queued(index and (video.status in ("stored", "failed") or video.error is not None))
+    values = queued(index and (video.status in ("stored", "failed") or video.error is not None))
     if metadata is not None:
         values["metadata"] = metadata
     if language is not None:
         values["language"] = language
     if cues is not None:
         values |= attach_cues(catalog, video.content_id, video.duration_s, cues, video.notices)
-        values |= _queued(video.status != "stored")
+        values |= queued(video.status != "stored")
     if values:
         videos.update(catalog, video, values)
     return videos.get(catalog, video.id)

@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Floats, Indices, Vectors, unit
-from framescout.catalog.database import insert_missing
+from framescout.catalog.database import Database, insert_missing
 from framescout.catalog.tables import moments
 from framescout.catalog.vectors import STORED, Stretches, decode
 
@@ -96,12 +96,26 @@ def of_contents(connection: sa.Connection, content_ids: Collection[str], model: 
     return Moments.of_rows(connection.execute(query.order_by("content_id", "start_s")).all())
 
 
-def all_of(connection: sa.Connection, model: str) -> Iterator[Moments]:
+def all_of(database: Database, model: str) -> Iterator[Moments]:
     """The whole library's, a few thousand at a time, by ascending id."""
     query, last_id = sa.select(moments).filter_by(model=model).order_by(moments.c.id).limit(_AT_ONCE), -1
-    while batch := Moments.of_rows(connection.execute(query.where(moments.c.id > last_id)).all()):
+    while True:
+        with database.reading() as catalog:
+            batch = Moments.of_rows(catalog.execute(query.where(moments.c.id > last_id)).all())
+        if not batch:
+            return
         yield batch
         last_id = int(batch.ids[-1])
+
+
+def frame_at(connection: sa.Connection, content_id: str, model: str, time_s: float) -> int:
+    """The indexed frame that stands for this time."""
+    query = sa.select(moments.c.stretches).filter_by(content_id=content_id, model=model)
+    data = connection.scalar(
+        query.where(moments.c.start_s <= time_s).order_by(moments.c.start_s.desc()).limit(1)
+    )
+    frames, starts_s, _ = np.frombuffer(data or b"", _STRETCH).T
+    return int(frames[starts_s <= time_s].max(initial=0))
 
 
 def exist(content_id: sa.ColumnElement[str] | str, model: str) -> sa.Exists:

@@ -16,6 +16,10 @@ class Serving(NamedTuple):
     subtitle_model: str
     training_id: str | None
 
+    @property
+    def models(self) -> tuple[str, str]:
+        return self.visual_model, self.subtitle_model
+
 
 def serving(connection: sa.Connection) -> Serving:
     return Serving(*connection.execute(library.select()).one())

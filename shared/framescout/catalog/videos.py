@@ -8,12 +8,15 @@ import sqlalchemy as sa
 
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import Track, VideoRecord, cue_rows
-from framescout.catalog.tables import changes, contents, library, loose_uploads, tracks, videos
+from framescout.catalog.tables import changes, contents, library, loose_uploads, texts, tracks, videos
 from framescout.errors import ConflictError, NotFoundError
 from framescout.media.timeline import Timeline
 from framescout.subtitles.cues import Cue
 
 IN_LIBRARY = videos.c.expires_at.is_(None)
+HAS_FILE = videos.c.source.is_not(None) | videos.c.upload_key.is_not(None)
+HAS_WORDS = videos.c.track_id.is_not(None) | sa.exists().where(texts.c.content_id == videos.c.content_id)
+IS_INDEXED = videos.c.visual_model.is_not(None)
 _FACTS = [column for column in contents.c if column.name not in ("id", "timeline")]
 _RECORDS = sa.select(videos, *_FACTS).join_from(videos, contents).order_by(videos.c.created_at, videos.c.id)
 
@@ -95,6 +98,8 @@ def _drop_unused_track(connection: sa.Connection, video: VideoRecord) -> None:
 
 def record_changes(connection: sa.Connection, video_ids: Sequence[str]) -> None:
     """Have every search index read these videos again."""
+    if not video_ids:
+        return
     # A version of its own for each change, so that a reader can stop between any two.
     raised = library.update().values(version=library.c.version + len(video_ids)).returning(library.c.version)
     first = connection.execute(raised).scalar_one() - len(video_ids) + 1

@@ -1,1 +1,6 @@
 """Neural models: their definitions, and the runtimes that execute them. Importing this loads no torch."""
+
+import os
+
+# ONNX Runtime reports to its makers unless this is set before it is imported.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")

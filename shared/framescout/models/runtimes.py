@@ -54,7 +54,6 @@ class OnnxRunner:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(settings.threads, 4) if name.kind is TowerKind.QUERIES else 1
         options.add_session_config_entry("session.force_spinning_stop", "1")
-        onnxruntime.disable_telemetry_events()
         self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
         self._names = [entry.name for entry in self._session.get_inputs()]
         self._pool = ThreadPoolExecutor(settings.threads, thread_name_prefix=name.kind)

@@ -47,7 +47,7 @@ class Transcriber:
     """Whisper, fetched and loaded when the first speech is heard."""
 
     def __init__(self, model_name: str, cache_dir: Path, threads: int) -> None:
-        self._model = Lazy(partial(_load, model_name, cache_dir, threads))
+        self.model = Lazy(partial(_load, model_name, cache_dir, threads))
 
     def transcribe(
         self, read_audio: AudioReader, duration_s: float, language: str | None = None
@@ -58,7 +58,7 @@ class Transcriber:
         """
         for passage in _passages(find_utterances(read_audio, duration_s)):
             samples = np.concatenate([utterance.samples for utterance in passage])
-            words = _recognise(self._model(), samples, language)
+            words = _recognise(self.model(), samples, language)
             yield from tidy(_join_words(_on_video_clock(words, passage)))
 
 

@@ -5,6 +5,7 @@ import io
 import re
 import threading
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Protocol
 
 import httpx
@@ -30,6 +31,10 @@ class VisionLanguageModel(Protocol):
         """Answer `prompt`, which follows the images. Raises UnavailableError if the model is away."""
         ...
 
+    def replies(self, prompts: Sequence[str], image: Pixels, *, max_tokens: int) -> list[str]:
+        """Answer each prompt about one picture, faster than one by one."""
+        ...
+
 
 class LocalVlm:
     """A chat model that transformers loads, decoded greedily so that a request repeats its answer."""
@@ -41,22 +46,42 @@ class LocalVlm:
         self._lock = threading.Lock()
 
     def reply(self, prompt: str, images: Sequence[Pixels], *, max_tokens: int) -> str:
+        return self._answer([prompt], images, max_tokens)[0]
+
+    def replies(self, prompts: Sequence[str], image: Pixels, *, max_tokens: int) -> list[str]:
+        return self._answer(prompts, [image], max_tokens)
+
+    def _answer(self, prompts: Sequence[str], images: Sequence[Pixels], max_tokens: int) -> list[str]:
+        import torch
+
         processor, model = self._loaded()
-        with self._lock:
-            text = _without_control_tokens(prompt, list(processor.tokenizer.get_added_vocab()))
-            content = [*({"type": "image"} for _ in images), {"type": "text", "text": text}]
-            chat = processor.apply_chat_template(
-                [{"role": "user", "content": content}], add_generation_prompt=True
+        with self._lock, torch.inference_mode():
+            control_tokens, chats = list(processor.tokenizer.get_added_vocab()), []
+            for prompt in prompts:
+                text = _without_control_tokens(prompt, control_tokens)
+                content = [*({"type": "image"} for _ in images), {"type": "text", "text": text}]
+                chats.append(
+                    processor.apply_chat_template(
+                        [{"role": "user", "content": content}], add_generation_prompt=True
+                    )
+                )
+            pictures = [[Image.fromarray(image) for image in images]] * len(prompts) if images else None
+            inputs = processor(
+                text=chats, images=pictures, padding=True, padding_side="left", return_tensors="pt"
             )
-            pictures = [Image.fromarray(image) for image in images]
-            inputs = processor(text=chat, images=pictures or None, return_tensors="pt")
-            tokens = model.generate(
-                **inputs.to(model.device, model.dtype), max_new_tokens=max_tokens, do_sample=False
+            inputs = inputs.to(model.device, model.dtype)
+            if len(prompts) > 1 and model.config.model_type in ("idefics3", "smolvlm"):
+                # Looking is most of the work, and these models need to look only once for all the prompts.
+                seen = model.get_image_features(
+                    inputs.pop("pixel_values")[:1], inputs.pop("pixel_attention_mask")[:1], return_dict=True
+                )
+                seen.pooler_output = list(seen.pooler_output) * len(prompts)
+                inputs["mm_encoder_outputs"] = {"image": seen}
+            tokens = model.generate(**inputs, max_new_tokens=max_tokens, do_sample=False)
+            answers = processor.batch_decode(
+                tokens[:, inputs["input_ids"].shape[1] :], skip_special_tokens=True
             )
-            answer: str = processor.decode(
-                tokens[0, inputs["input_ids"].shape[1] :], skip_special_tokens=True
-            )
-        return answer.strip()
+        return [answer.strip() for answer in answers]
 
     def _load(self) -> tuple[Any, Any]:
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -100,6 +125,10 @@ class EndpointVlm:
                 "sent no chat completion with text in it. Check that the URL is an OpenAI-compatible API."
             )
         return answer.strip()
+
+    def replies(self, prompts: Sequence[str], image: Pixels, *, max_tokens: int) -> list[str]:
+        with ThreadPoolExecutor(len(prompts)) as pool:
+            return list(pool.map(lambda prompt: self.reply(prompt, [image], max_tokens=max_tokens), prompts))
 
     def _post(self, body: dict[str, Any]) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}

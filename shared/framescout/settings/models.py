@@ -18,7 +18,7 @@ class ModelSettings(Group):
     model_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("framescout"))
     """Holds models converted for the runtime; safe to delete. Default: the user's cache folder."""
     visual_model: str = "google/siglip2-base-patch16-224"
-    """The CLIP-family model for frames and visual queries. A change indexes the library again, then switches."""
+    """The CLIP-family model for frames and visual queries. A change indexes the library again."""
     subtitle_model: str = "ibm-granite/granite-embedding-107m-multilingual"
     """The sentence-transformers model for subtitles. A change embeds them again."""
     speech_model: str = "openai/whisper-small"

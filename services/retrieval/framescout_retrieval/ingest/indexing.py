@@ -5,22 +5,28 @@ Each can stop anywhere and run again: whatever it stored is found and not made t
 
 import logging
 import threading
+import uuid
 from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Vectors
-from framescout.catalog import tables, vectors, videos
+from framescout.catalog import moments, tables, texts, trainings, vectors, videos
 from framescout.catalog.records import Track, VideoRecord
-from framescout.errors import FramescoutError
+from framescout.errors import FramescoutError, UnavailableError
 from framescout.footage import Footage, overlapped
+from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_vectors
 from framescout.resources import Resources
-from framescout.web.problems import OUTAGES, explained
+from framescout.web.problems import explained
+from framescout_retrieval.ingest.switching import switch_if_ready
 from framescout_retrieval.ingest.windows import Scan, scan, windows
+from framescout_retrieval.search.moments import moment_edges
+from framescout_retrieval.text_vectors import text_vectors
 
 logger = logging.getLogger(__name__)
 
@@ -65,18 +71,41 @@ class Job:
 
     def _index(self, video: VideoRecord) -> None:
         self._report(status="indexing", error=None)
-        footage = Footage(self._resources, video)
-        self._index_picture(footage)
-        if video.track_id:
-            self._embed_track(footage.track())
-        visual, sentences = self._resources.visual, self._resources.sentences
-        visual.reference()  # so that no search has to wait for the text tower's first preparation
+        self._with_each_model(partial(self._embed_video, video))
         wants_transcript = video.has_audio and not video.track_id and self._resources.transcriber
-        models = {"visual_model": visual.model_name, "subtitle_model": sentences.model_name}
-        self._report(status="ready", progress=1, job_id=self._id if wants_transcript else None, **models)
+        settings = self._resources.settings
+        models = {"visual_model": settings.visual_model, "subtitle_model": settings.subtitle_model}
+        # A new id, or a second worker that is still on this job could set the video back.
+        self._report(
+            status="ready", progress=1, job_id=uuid.uuid4().hex if wants_transcript else None, **models
+        )
+        switch_if_ready(self._resources)
+
+    def _with_each_model(self, embed: Callable[[VisualEncoder, SentenceEncoder], None]) -> None:
+        """While the library changes models, a video needs both pairs to be searchable before and after."""
+        resources = self._resources
+        embed(resources.visual, resources.sentences)
+        with resources.database.reading() as catalog:
+            visual, sentences = trainings.serving(catalog).models
+        if visual and (visual, sentences) != (resources.visual.model_name, resources.sentences.model_name):
+            with suppress(UnavailableError):  # an old model that is gone must not hold up the change
+                embed(resources.visual_named(visual), resources.sentences_named(sentences))
+
+    def _embed_video(self, video: VideoRecord, visual: VisualEncoder, sentences: SentenceEncoder) -> None:
+        with self._resources.database.reading() as catalog:
+            has_moments = catalog.scalar(sa.select(moments.exist(video.content_id, visual.model_name)))
+            track = videos.find_track(catalog, video.track_id)
+            written = texts.select(catalog, tables.texts.c.content_id == video.content_id)
+        if not has_moments and video.has_file:
+            self._index_picture(Footage(self._resources, video, visual))
+        self._embed_track(track, sentences)
+        text_vectors(
+            self._resources, sentences, [(t.id, t.text) for t in written], lambda _: self._checkpoint()
+        )
+        visual.reference()  # so that no search has to wait for the text tower's first preparation
 
     def _index_picture(self, footage: Footage) -> None:
-        encoder, video = self._resources.visual, footage.video
+        encoder, video = footage.encoder, footage.video
         todo = windows(footage.timeline, from_s=float(footage.stretches().ends_s.max(initial=0)))
         tasks = (footage.decode(scan, start_s, end_s, encoder.image_side) for start_s, end_s in todo)
         with closing(overlapped(tasks)) as scans:
@@ -89,12 +118,23 @@ class Job:
                     self._update(catalog, progress=0.99 * found.edges_s[-1] / video.duration_s)
                     vectors.put_frames(catalog, video.content_id, encoder.model_name, found.frames, embedded)
                     vectors.put_stretches(catalog, video.content_id, encoder.model_name, stretches)
+        self._store_moments(footage)
+
+    def _store_moments(self, footage: Footage) -> None:
+        stretches = footage.stretches()
+        frames, stored = footage.stored_vectors(stretches.frames)
+        seen = stored[np.searchsorted(frames, stretches.frames)]
+        edges = moment_edges(seen, stretches.starts_s, stretches.ends_s)
+        rows = moments.as_rows(footage.video.content_id, footage.encoder.model_name, edges, stretches, seen)
+        with self._resources.database.writing() as catalog:
+            self._update(catalog, progress=0.99)
+            moments.put(catalog, rows)
 
     def _embed(self, footage: Footage, found: Scan) -> Vectors:
         """A vector for each picture, taking those that a question has stored already."""
         known = dict(zip(*footage.stored_vectors(found.picture_frames), strict=True))
         missing = np.array([frame not in known for frame in found.picture_frames])
-        fresh = self._resources.visual.embed_frames(found.pictures[missing])
+        fresh = footage.encoder.embed_frames(found.pictures[missing])
         known.update(zip(found.picture_frames[missing], fresh, strict=True))
         return np.stack([known[frame] for frame in found.picture_frames])
 
@@ -103,19 +143,19 @@ class Job:
         track = footage.track()
         if track is None and self._resources.transcriber:
             track = footage.transcribe(self._checkpoint)
-        self._embed_track(track)
+        self._with_each_model(lambda _, sentences: self._embed_track(track, sentences))
         spoken = {"track_id": track.id, "subtitles": "transcript"} if track and track.cues else {}
         self._report(job_id=None, error=None, **spoken)
 
-    def _embed_track(self, track: Track | None) -> None:
+    def _embed_track(self, track: Track | None, sentences: SentenceEncoder) -> None:
         if track and track.cues:
             for context in (WITH_NEIGHBOURS, ALONE):
-                passage_vectors(self._resources, self._resources.sentences, track, context)
-            self._resources.sentences.reference()
+                passage_vectors(self._resources, sentences, track, context)
+            sentences.reference()
 
     def _fail(self, video: VideoRecord, error: Exception) -> None:
         """An outage leaves the work owed, to be tried again. A failed transcript leaves the picture ready."""
-        is_outage = isinstance(error, OUTAGES)
+        is_outage = isinstance(explained(error), UnavailableError)
         status = "ready" if video.status == "ready" else "queued" if is_outage else "failed"
         self._report(status=status, error=str(explained(error)), job_id=self._id if is_outage else None)
 

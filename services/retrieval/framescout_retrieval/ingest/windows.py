@@ -31,8 +31,9 @@ class Scan:
 
 def windows(timeline: Timeline, from_s: float) -> list[tuple[float, float]]:
     longest_s = np.clip(WINDOW_PIXELS / (timeline.width * timeline.height * timeline.fps), *WINDOW_RANGE_S)
-    count = int(np.ceil((timeline.duration_s - from_s) / longest_s))
-    return list(pairwise(np.linspace(from_s, timeline.duration_s, count + 1).tolist()))
+    # One grid whatever `from_s` is, so that two workers on the same file store the same rows.
+    edges_s = np.linspace(0, timeline.duration_s, int(np.ceil(timeline.duration_s / longest_s)) + 1).tolist()
+    return [(start_s, end_s) for start_s, end_s in pairwise(edges_s) if end_s > from_s + 1e-6]
 
 
 def scan(opener: Opener, timeline: Timeline, start_s: float, end_s: float, side: int) -> Scan:

@@ -1,58 +1,50 @@
-"""The first stage: an exact FAISS index of vectors that belong to videos. The caller holds the lock."""
+"""The first stage: which index gives the candidates, and how many it gives."""
 
-from collections.abc import Collection
+from typing import TYPE_CHECKING
 
-import faiss
 import numpy as np
 
-from framescout.arrays import Indices, Vectors
+from framescout.arrays import Indices, Mask, Vectors
+from framescout.errors import ConflictError
+from framescout.schemas.search import IndexName, SearchRequest
+from framescout_retrieval.search.compression import FEWEST_ROWS
+from framescout_retrieval.search.index import SearchIndex
+from framescout_retrieval.search.table import VectorTable
 
-_ROW_BITS = 24  # a FAISS id is the video's slot, then the row within the video
+if TYPE_CHECKING:
+    from framescout_retrieval.semid.placement import Placement
+
+AUTO_RECALL = 0.98
 
 
-class CandidateIndex:
-    """Scores are similarity less baseline: the baseline rides along as one more dimension."""
+def choose(request: SearchRequest, index: SearchIndex, placement: "Placement | None") -> IndexName:
+    """`auto` is the fastest that kept its recall when it was measured on this library."""
+    if request.index == "semid" and placement is None:
+        raise ConflictError(
+            f"No generative index has been trained on {index.visual.model_name}'s vectors. "
+            "Run `framescout train`, or wait for it to finish; or leave `index` out."
+        )
+    if request.index == "ann" and len(index.pictures) < FEWEST_ROWS:
+        return "exact"
+    if request.index != "auto":
+        return request.index
+    measures = dict(index.measures)
+    if placement and placement.measure and request.query:
+        measures["semid"] = placement.measure
+    sound = {name: measure.seconds for name, measure in measures.items() if measure.recall >= AUTO_RECALL}
+    return min(sound, key=sound.__getitem__, default="exact")
 
-    def __init__(self) -> None:
-        self._index: faiss.IndexIDMap | None = None
-        self._rows: dict[int, int] = {}
 
-    def __bool__(self) -> bool:
-        return bool(self._rows)
-
-    def add(self, slot: int, vectors: Vectors, baseline: Vectors) -> None:
-        if self._index is None:
-            self._index = faiss.IndexIDMap(faiss.IndexFlatIP(vectors.shape[1] + 1))
-        self._rows[slot] = len(vectors)
-        self._index.add_with_ids(np.column_stack([vectors, -baseline]), self._ids(slot))
-
-    def remove(self, slot: int) -> None:
-        if self._index is not None and self._rows.pop(slot, 0):
-            self._index.remove_ids(faiss.IDSelectorRange(slot << _ROW_BITS, (slot + 1) << _ROW_BITS))
-
-    def search(
-        self, query: Vectors, rows: int, videos: int, among: Collection[int] | None
-    ) -> tuple[Indices, Indices, Vectors]:
-        """The slots, rows and scores of the best `rows`, and of the best of further videos up to `videos`."""
-        slots = self._rows.keys() if among is None else self._rows.keys() & among
-        if self._index is None or not slots:
-            return np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.float32)
-        parameters = None
-        if among is not None:
-            selector = faiss.IDSelectorBatch(np.concatenate([self._ids(slot) for slot in slots]))
-            parameters = faiss.SearchParameters()
-            parameters.sel = selector
-        extended = np.append(query, np.float32(1))[None]
-        depth = rows
-        while True:
-            scores, ids = self._index.search(extended, min(depth, self._index.ntotal), params=parameters)
-            scores, ids = scores[ids >= 0], ids[ids >= 0]
-            # One long video can fill the list by itself.
-            firsts = np.unique(ids >> _ROW_BITS, return_index=True)[1]
-            if len(firsts) >= min(videos, len(slots)) or depth >= self._index.ntotal:
-                kept = np.union1d(np.arange(min(rows, len(ids))), np.sort(firsts)[:videos])
-                return ids[kept] >> _ROW_BITS, ids[kept] & ((1 << _ROW_BITS) - 1), scores[kept]
-            depth *= 4
-
-    def _ids(self, slot: int) -> Indices:
-        return (slot << _ROW_BITS) + np.arange(self._rows[slot], dtype=np.int64)
+def scan(
+    table: VectorTable, query: Vectors, among: Mask | None, rows: int, videos: int, *, ann: bool
+) -> tuple[Indices, Vectors]:
+    """The best `rows` with their scores, and the best row of further videos until there are `videos`."""
+    depth = rows
+    while True:
+        found, scores = table.search(query, depth, among, ann=ann)
+        # One long video can fill the list by itself.
+        firsts = np.unique(table.slots.values[found], return_index=True)[1]
+        if len(firsts) >= videos or len(found) < depth:
+            kept = np.union1d(np.arange(min(rows, len(found))), np.sort(firsts)[:videos])
+            return found[kept], scores[kept]
+        depth *= 4

@@ -1,110 +1,141 @@
 """The library as search sees it. It follows the catalog's changes, and so can be thrown away at any time."""
 
-import itertools
 import threading
-from dataclasses import dataclass
+import time
+from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 import sqlalchemy as sa
-from numpy.typing import NDArray
 
-from framescout.arrays import Indices, Vectors, unit
-from framescout.catalog import tables, vectors, videos
+from framescout.arrays import Mask, Vectors
+from framescout.catalog import moments, tables, texts, vectors, videos
 from framescout.catalog.records import VideoRecord
+from framescout.models.reference import Reference
 from framescout.passages import WITH_NEIGHBOURS
 from framescout.resources import Resources
-from framescout.schemas.search import Filter
-from framescout.subtitles.cues import Cue
-from framescout_retrieval.search.candidates import CandidateIndex
-from framescout_retrieval.search.filters import passes
-from framescout_retrieval.search.moments import moment_edges
+from framescout.schemas.search import Filter, IndexName
+from framescout_retrieval.search.compression import Measure
+from framescout_retrieval.search.filters import Facets
+from framescout_retrieval.search.table import VectorTable
 
 _CHANGES_AT_ONCE = 500
 
 
-@dataclass(frozen=True, eq=False)
-class Entry:
-    video: VideoRecord
-    stretches: vectors.Stretches
-    frame_vectors: NDArray[np.float16]
-    moment_edges: Indices
-    moment_baselines: Vectors
-    cues: list[Cue]
-
-
-@dataclass(frozen=True)
-class Candidate:
-    entry: Entry
-    row: int
-    """A moment of the video for the picture, a cue for speech."""
-    margin: float
-
-
 class SearchIndex:
-    def __init__(self, resources: Resources) -> None:
-        self._resources = resources
-        self._lock = threading.Lock()  # FAISS cannot be searched while it changes
-        self._version = 0
-        self._entries: dict[int, Entry] = {}
-        self._slots: dict[str, int] = {}
-        self._fresh_slots = itertools.count()
-        self.pictures = CandidateIndex()
-        self.speech = CandidateIndex()
+    """Holds the vectors of one pair of models. A video has a slot, and a new one at each change."""
+
+    def __init__(self, resources: Resources, visual_model: str, subtitle_model: str) -> None:
+        self._database = resources.database
+        self.visual, self.sentences = (
+            resources.visual_named(visual_model),
+            resources.sentences_named(subtitle_model),
+        )
+        self.lock = threading.RLock()
+        self.version = 0
+        self.ids: list[str] = []
+        self.slot_of: dict[str, int] = {}
+        self.track_ids: dict[int, str] = {}
+        self.facets = Facets()
+        self.pictures, self.speech, self.captions = VectorTable(), VectorTable(), VectorTable()
+        self.measures: dict[IndexName, Measure] = {}
+        """Of the first stage for pictures, in a library that is large enough for it to matter."""
+        self.first_removal_at: float | None = None
+
+    @property
+    def models(self) -> tuple[str, str]:
+        return self.visual.model_name, self.sentences.model_name
+
+    @property
+    def tables(self) -> dict[str, VectorTable]:
+        return {"pictures": self.pictures, "speech": self.speech, "captions": self.captions}
 
     def catch_up(self) -> None:
         """Apply every change that was committed before this call, whichever process made it."""
-        with self._lock, self._resources.database.reading() as catalog:
-            while changes := videos.changed_since(catalog, self._version, _CHANGES_AT_ONCE):
-                columns = tables.videos.c
-                indexed = columns.visual_model == self._resources.visual.model_name
-                found = videos.select(catalog, columns.id.in_([video_id for video_id, _ in changes]), indexed)
-                current = {video.id: video for video in found}
-                for video_id, version in changes:
-                    self._remove(video_id)
-                    if video_id in current:
-                        self._add(catalog, current[video_id])
-                    self._version = version
+        while True:
+            with self.lock, self._database.reading() as catalog:
+                if not (changes := videos.changed_since(catalog, self.version, _CHANGES_AT_ONCE)):
+                    return
+                self._apply(catalog, [video_id for video_id, _ in changes])
+                self.version = changes[-1][1]
 
-    def candidates(
-        self, index: CandidateIndex, query: Vectors, rows: int, videos: int, conditions: Filter
-    ) -> list[Candidate]:
-        with self._lock:
-            among = None
-            if conditions:
-                entries = self._entries.items()
-                among = {slot for slot, e in entries if passes(conditions, e.video.id, e.video.metadata)}
-            found = (values.tolist() for values in index.search(query, rows, videos, among))
-            return [
-                Candidate(self._entries[slot], row, score) for slot, row, score in zip(*found, strict=True)
-            ]
+    def passing(self, conditions: Filter) -> Mask:
+        with self.lock:
+            return self.facets.passing(conditions, self.ids, self.slot_of)
 
-    def _add(self, catalog: sa.Connection, video: VideoRecord) -> None:
-        visual, sentences = self._resources.visual, self._resources.sentences
-        stretches = vectors.get_stretches(catalog, video.content_id, visual.model_name)
-        frames, stored = vectors.get_frames(catalog, video.content_id, visual.model_name, stretches.frames)
-        frame_vectors = stored[np.searchsorted(frames, stretches.frames)]
-        edges = moment_edges(frame_vectors, stretches.starts_s, stretches.ends_s)
-        pooled = unit(np.add.reduceat(frame_vectors, edges[:-1]))
-        baselines = visual.reference().baseline(pooled)
-        baselines[~pooled.any(axis=1)] = 1  # a blank moment matches nothing
+    def _apply(self, catalog: sa.Connection, video_ids: Sequence[str]) -> None:
+        found = videos.select(catalog, tables.videos.c.id.in_(video_ids), videos.IS_INDEXED)
+        slotted = dict(enumerate(found, len(self.ids)))
+        # All that can fail comes first, so that a failure leaves the index as it was.
+        additions = [
+            (self.pictures, self._pictures(catalog, slotted)),
+            (self.speech, self._speech(catalog, slotted)),
+            (self.captions, self._captions(catalog, slotted)),
+        ]
+        for video_id in self.slot_of.keys() & video_ids:
+            slot = self.slot_of.pop(video_id)
+            for table in self.tables.values():
+                table.remove(slot)
+            self.first_removal_at = self.first_removal_at or time.time()
+        self.ids += [video.id for video in found]
+        self.slot_of |= {video.id: slot for slot, video in slotted.items()}
+        self.track_ids |= {slot: video.track_id for slot, video in slotted.items() if video.track_id}
+        self.facets.add({slot: video.metadata for slot, video in slotted.items()})
+        for table, rows in additions:
+            rows.add_to(table)
 
-        track = videos.find_track(catalog, video.track_id)
-        passages = vectors.find_passages(catalog, video.track_id or "", sentences.model_name, WITH_NEIGHBOURS)
-        cues = [cue for cue in track.cues if cue.start_s < video.duration_s] if track else []
-        speech = None
-        if passages is not None and cues:
-            speech = passages[: len(cues)], sentences.reference().baseline(passages[: len(cues)])
+    def _pictures(self, catalog: sa.Connection, slotted: dict[int, VideoRecord]) -> "_Rows":
+        found = moments.of_contents(catalog, {v.content_id for v in slotted.values()}, self.visual.model_name)
+        places = defaultdict(list)
+        for place, content_id in enumerate(found.content_ids):
+            places[content_id].append(place)
+        rows = _Rows()
+        for slot, video in slotted.items():
+            for place in places[video.content_id]:
+                rows.append(slot, found.ids[place], found.pooled[place])
+        return rows.judged_by(self.visual.reference()) if rows.slots else rows
 
-        slot = self._slots[video.id] = next(self._fresh_slots)
-        self._entries[slot] = Entry(
-            video, stretches, frame_vectors.astype(np.float16), edges, baselines, cues
-        )
-        self.pictures.add(slot, pooled, baselines)
-        if speech:
-            self.speech.add(slot, *speech)
+    def _speech(self, catalog: sa.Connection, slotted: dict[int, VideoRecord]) -> "_Rows":
+        rows = _Rows()
+        for slot, video in slotted.items():
+            if video.track_id and (track := videos.find_track(catalog, video.track_id)):
+                passages = vectors.find_passages(
+                    catalog, track.id, self.sentences.model_name, WITH_NEIGHBOURS
+                )
+                if passages is not None:
+                    for cue, vector in enumerate(passages[: len(track.cues_within(video.duration_s))]):
+                        rows.append(slot, cue, vector)
+        return rows.judged_by(self.sentences.reference()) if rows.slots else rows
 
-    def _remove(self, video_id: str) -> None:
-        if (slot := self._slots.pop(video_id, None)) is not None:
-            self.pictures.remove(slot)
-            self.speech.remove(slot)
-            del self._entries[slot]
+    def _captions(self, catalog: sa.Connection, slotted: dict[int, VideoRecord]) -> "_Rows":
+        described = defaultdict(list)
+        content_ids = {video.content_id for video in slotted.values()}
+        for text, vector in texts.with_vectors(catalog, content_ids, self.sentences.model_name):
+            described[text.content_id].append((text, vector))
+        rows = _Rows()
+        for slot, video in slotted.items():
+            for text, vector in described[video.content_id]:
+                if text.video_id in (None, video.id):
+                    rows.append(slot, text.time_s is None, vector)
+        return rows.judged_by(self.sentences.reference()) if rows.slots else rows
+
+
+class _Rows:
+    def __init__(self) -> None:
+        self.slots: list[int] = []
+        self._keys: list[int] = []
+        self._vectors: list[Vectors] = []
+        self._baselines = np.empty(0, np.float32)
+
+    def append(self, slot: int, key: int, vector: Vectors) -> None:
+        self.slots.append(slot)
+        self._keys.append(key)
+        self._vectors.append(vector)
+
+    def judged_by(self, reference: Reference) -> "_Rows":
+        self._baselines = reference.baseline(np.array(self._vectors))
+        return self
+
+    def add_to(self, table: VectorTable) -> None:
+        if self.slots:
+            table.add(np.array(self.slots), np.array(self._keys), np.array(self._vectors), self._baselines)

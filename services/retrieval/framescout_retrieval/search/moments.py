@@ -1,7 +1,6 @@
 """Groups a video's picked frames into moments: a short clip is one, a long video many."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from framescout.arrays import Floats, Indices, Vectors
 
@@ -25,11 +24,11 @@ def moment_edges(vectors: Vectors, starts_s: Floats, ends_s: Floats) -> Indices:
     return np.sort(np.array(edges, np.int64))
 
 
-def same_look(vectors: NDArray[np.float16], edges: Indices, frame: int) -> tuple[int, int]:
+def same_look(vectors: Vectors, edges: Indices, frame: int) -> tuple[int, int]:
     """The first and last frames of the unbroken run around `frame`, within its moment, that look like it."""
     moment = np.searchsorted(edges, frame, side="right")
     start, stop = edges[moment - 1 : moment + 1]
-    cosines = vectors[start:stop].astype(np.float32) @ vectors[frame].astype(np.float32)
+    cosines = vectors[start:stop] @ vectors[frame]
     unlike = start + np.flatnonzero(cosines < SAME_LOOK)
     return int(unlike[unlike < frame].max(initial=start - 1)) + 1, int(
         unlike[unlike > frame].min(initial=stop)

@@ -1,77 +1,74 @@
-"""The second stage: a close look at each candidate's frames or words, on one scale for both."""
+"""A close look at each candidate's frames, words and captions, on one scale for all three."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.sparse import csr_array
 
-from framescout.arrays import Indices, Vectors, unit
-from framescout.models.reference import Reference
+from framescout.arrays import Indices, Vectors
+from framescout.catalog.moments import Moments
 from framescout.passages import passage
+from framescout.subtitles.cues import Cue
 from framescout.words import fragments
-from framescout_retrieval.search.index import Candidate, Entry
+from framescout_retrieval.search.question import Example
+from framescout_retrieval.search.second_stage import query_weighted
 
-FRAME_TEMPERATURE = 0.03
 # Where each signal stands when it is as likely wrong as right, and how much a unit of it is worth.
-PICTURE_PAR, PICTURE_GAIN = 1.0, 2.0
 SPEECH_PAR, SPEECH_GAIN = 1.2, 1.2
+LIKENESS_PAR, LIKENESS_GAIN = 0.75, 20.0
 WORDING_GAIN = 1.5
 WORDED_CANDIDATES = 64
+CAPTION_PAR = 0.5
+GENERATED_SHARE = 0.5  # a small model's queries say less than a user's captions, and repeat the picture
+CAPTIONS_COUNTED = 5
 
 
 @dataclass(frozen=True)
 class Match:
-    entry: Entry
-    matched: Literal["picture", "speech"]
-    row: int
-    """The best of the video's stretches for the picture, the cue for speech."""
+    slot: int
+    matched: Literal["picture", "speech", "caption"]
+    place: int
+    """For speech the cue, and otherwise the moment's place among the candidates."""
     evidence: float
-    """Log-odds, roughly."""
+    """Log-odds."""
 
 
-def query_weighted(frames: Vectors, firsts: Indices, query: Vectors) -> tuple[Vectors, Vectors]:
-    """Each moment's cosine to the query, its frames pooled by how well they match; and each frame's own.
+def likeness(example: Example, candidates: Moments) -> Vectors:
+    return np.float32(LIKENESS_GAIN) * (query_weighted(candidates, example.look) - np.float32(LIKENESS_PAR))
 
-    Moment i is the frames from `firsts[i]` to the next.
+
+def caption_evidence(slots: Indices, is_users: Indices, standings: Vectors) -> dict[int, float]:
+    """What its captions add to each video, from the matching captions, best first.
+
+    A caption that does not match takes nothing away, so a video loses nothing by having none.
     """
-    similarities = frames @ query
-    owner = np.repeat(np.arange(len(firsts)), np.diff(firsts, append=len(frames)))
-    weights = np.exp((similarities - np.maximum.reduceat(similarities, firsts)[owner]) / FRAME_TEMPERATURE)
-    pooling = csr_array((weights, np.arange(len(frames)), np.append(firsts, len(frames))))
-    return unit(pooling @ frames) @ query, similarities
+    gains = (standings - CAPTION_PAR) * np.where(is_users, 1, GENERATED_SHARE)
+    by_slot: dict[int, list[float]] = {}
+    for slot, gain in zip(slots[gains > 0].tolist(), gains[gains > 0].tolist(), strict=True):
+        by_slot.setdefault(slot, []).append(gain)
+    return {slot: float(np.linalg.norm(found[:CAPTIONS_COUNTED])) for slot, found in by_slot.items()}
 
 
-def rerank_pictures(candidates: list[Candidate], query: Vectors, reference: Reference) -> list[Match]:
-    spans = [slice(*found.entry.moment_edges[found.row : found.row + 2].tolist()) for found in candidates]
-    groups = [found.entry.frame_vectors[span] for found, span in zip(candidates, spans, strict=True)]
-    edges = np.cumsum([0, *map(len, groups)])
-    frames = np.concatenate(groups, dtype=np.float32)
-    scores, similarities = query_weighted(frames, edges[:-1], query)
-    similarities[~frames.any(axis=1)] = -1  # a blank makes no thumbnail
-    baselines = np.array([found.entry.moment_baselines[found.row] for found in candidates])
-    evidence = PICTURE_GAIN * (reference.standing(scores, baselines) - PICTURE_PAR)
-    return [
-        Match(found.entry, "picture", span.start + int(similarities[first:stop].argmax()), float(strength))
-        for found, span, first, stop, strength in zip(
-            candidates, spans, edges, edges[1:], evidence, strict=False
-        )
-    ]
-
-
-def rerank_speech(candidates: list[Candidate], query: str, reference: Reference) -> list[Match]:
-    """Meaning finds the passages. Those that also have the query's own words gain."""
-    asked = set(fragments(query))
-
-    def share_in(text: str) -> float:
-        return len(asked.intersection(fragments(text))) / max(len(asked), 1)
-
+def picture_matches(
+    slots: Indices, places: Indices, evidence: Vectors, captions: Mapping[int, float]
+) -> list[Match]:
     matches = []
-    for rank, found in enumerate(candidates):
-        evidence = SPEECH_GAIN * (found.margin / reference.spread - SPEECH_PAR)
-        row, cues = found.row, found.entry.cues
-        if rank < WORDED_CANDIDATES:
-            near = passage(cues, row)
-            evidence += WORDING_GAIN * share_in(" ".join(cue.text for cue in near)) ** 3
-        matches.append(Match(found.entry, "speech", row, evidence))
+    for slot, place, seen in zip(slots.tolist(), places.tolist(), evidence[places].tolist(), strict=True):
+        told = captions.get(slot, 0.0)
+        matches.append(Match(slot, "caption" if seen < 0 <= seen + told else "picture", place, seen + told))
+    return matches
+
+
+def speech_matches(
+    query: str, slots: Indices, cues: Indices, standings: Vectors, cues_of: Callable[[int], list[Cue]]
+) -> list[Match]:
+    """Meaning finds the passages, best first. Those that also have the query's own words gain."""
+    asked, matches = set(fragments(query)), []
+    for rank, (slot, cue, standing) in enumerate(zip(slots.tolist(), cues.tolist(), standings, strict=True)):
+        evidence = SPEECH_GAIN * (float(standing) - SPEECH_PAR)
+        if rank < WORDED_CANDIDATES and (track := cues_of(slot)):
+            said = fragments(" ".join(near.text for near in passage(track, cue)))
+            evidence += WORDING_GAIN * (len(asked.intersection(said)) / max(len(asked), 1)) ** 3
+        matches.append(Match(slot, "speech", cue, evidence))
     return matches

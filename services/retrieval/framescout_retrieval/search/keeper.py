@@ -1,0 +1,169 @@
+"""Holds the index and the trained indexer that searches use, and replaces each in one step."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from framescout.catalog import trainings
+from framescout.catalog.trainings import Serving
+from framescout.errors import UnavailableError
+from framescout.resources import Resources
+from framescout.web.problems import explained
+from framescout_retrieval.search import snapshots
+from framescout_retrieval.search.compression import FEWEST_ROWS, Trial, compress
+from framescout_retrieval.search.index import SearchIndex
+from framescout_retrieval.search.table import VectorTable
+
+if TYPE_CHECKING:
+    from framescout_retrieval.semid.placement import Placement
+
+FOLLOW_EVERY_S = 0.5
+LARGE_ROWS = 20_000  # below this a scan takes a few milliseconds, and reading the catalog a few seconds
+QUIET_S = 5.0  # without a change, before upkeep that a running import would make stale
+OVERDUE_S = 3600.0
+FORGET_WITHIN_S = 24 * 3600.0
+
+logger = logging.getLogger(__name__)
+
+
+class Keeper:
+    def __init__(self, resources: Resources) -> None:
+        self._resources = resources
+        self._index: SearchIndex | None = None
+        self._placement: Placement | None = None
+        self._opening, self._loading, self._compressing = (threading.Lock() for _ in range(3))
+        self._stopping = threading.Event()
+        self._saved: tuple[SearchIndex | None, int] = None, 0
+        self._seen_version, self._changed_at, self._tended_at = 0, 0.0, time.monotonic()
+
+    def start(self) -> None:
+        """Catch up, and then follow the catalog in the background."""
+        with suppress(UnavailableError):  # searches will say which model is missing
+            self._open().catch_up()
+        for step in (self.refresh, self._tend):
+            threading.Thread(target=self._repeat, args=(step,), name="search-keeper", daemon=True).start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+
+    def current(self, wanted: str) -> tuple[SearchIndex, "Placement | None"]:
+        """With every committed change. Only a search that asks for it waits for a new indexer to load."""
+        if wanted == "semid":
+            self.refresh()
+        index, placement = self._open(), self._placement
+        index.catch_up()
+        if wanted == "ann" and len(index.pictures) >= FEWEST_ROWS and not index.pictures.compressed:
+            self._compress(index, index.pictures)
+        return index, placement if placement and placement.index is index else None
+
+    def refresh(self) -> None:
+        """Return once the catalog's indexer serves."""
+        with self._loading:
+            index = self._open()
+            index.catch_up()
+            self._placement = self._placed(index, self._serving().training_id)
+
+    def _repeat(self, step: Callable[[], None]) -> None:
+        while not self._stopping.wait(FOLLOW_EVERY_S):
+            try:
+                step()
+            except Exception as error:
+                is_bug = not isinstance(explained(error), UnavailableError)
+                logger.warning("Search is behind the catalog, and will try again: %s", error, exc_info=is_bug)
+                self._stopping.wait(min(5, self._resources.settings.retry_interval_s))
+
+    def _serving(self) -> Serving:
+        with self._resources.database.reading() as catalog:
+            return trainings.serving(catalog)
+
+    def _open(self) -> SearchIndex:
+        with self._opening:
+            if self._index is None:
+                serving = self._serving()
+                if found := snapshots.load(self._resources, serving):
+                    self._saved = found, len(found.ids)
+                self._index = found or SearchIndex(self._resources, *serving.models)
+            return self._index
+
+    def _placed(self, index: SearchIndex, training_id: str | None) -> "Placement | None":
+        if training_id is None:
+            return None
+        from framescout_retrieval.semid.indexer import Indexer
+        from framescout_retrieval.semid.placement import Placement
+
+        placement = self._placement
+        if placement and placement.indexer.id == training_id:
+            if placement.index is index:
+                return placement
+            indexer = placement.indexer
+        else:
+            indexer = Indexer.load(self._resources.objects, training_id)
+        if indexer.visual_model != index.visual.model_name:
+            return None
+        return Placement(indexer, index, self._resources.shared_cache)
+
+    def _tend(self) -> None:
+        index, serving, now = self._open(), self._serving(), time.monotonic()
+        if serving.models != index.models or _is_littered(index):
+            index = self._rebuilt(serving)
+        if index.version != self._seen_version:
+            self._seen_version, self._changed_at = index.version, now
+        if now - self._changed_at < QUIET_S and now - self._tended_at < OVERDUE_S:
+            return
+        self._tended_at = now
+        compressed = self._compress_large(index)
+        if (placement := self._placement) and index.measures and placement.measure is None:
+            placement.take_measure(Trial(index.pictures, index.visual.reference().queries))
+        saved_index, saved_slots = self._saved
+        if _is_large(index) and (
+            compressed or saved_index is not index or len(index.ids) > 1.1 * saved_slots
+        ):
+            self._saved = index, len(index.ids)
+            snapshots.save(index, self._resources.objects)
+            logger.info("Saved the search index of %d videos", len(index.slot_of))
+
+    def _rebuilt(self, serving: Serving) -> SearchIndex:
+        """Built beside the old one, which serves meanwhile."""
+        index = SearchIndex(self._resources, *serving.models)
+        index.catch_up()
+        self._compress_large(index)
+        with self._loading:
+            self._placement, self._index = self._placed(index, serving.training_id), index
+        if not _is_large(index):
+            snapshots.remove(self._resources.objects, index.version)
+        return index
+
+    def _compress_large(self, index: SearchIndex) -> bool:
+        """Lists suit a table of about the square of their number, so they are made again as it grows."""
+        due = [
+            t
+            for t in index.tables.values()
+            if len(t) >= LARGE_ROWS and (not t.compressed or len(t) > 4 * t.compressed.nlist**2)
+        ]
+        for table in due:
+            self._compress(index, table)
+        return bool(due)
+
+    def _compress(self, index: SearchIndex, table: VectorTable) -> None:
+        before = table.compressed
+        with self._compressing:
+            if table.compressed is before:
+                encoder = index.visual if table is index.pictures else index.sentences
+                trial = Trial(table, encoder.reference().queries)
+                measure = compress(table, trial)
+                if table is index.pictures and len(table) >= LARGE_ROWS:
+                    index.measures = {"ann": measure, "exact": trial.scan(table, 3, ann=False)}
+
+
+def _is_large(index: SearchIndex) -> bool:
+    return sum(map(len, index.tables.values())) >= LARGE_ROWS
+
+
+def _is_littered(index: SearchIndex) -> bool:
+    """Rows that were struck out take memory, and stay in the snapshot, until the index is built again."""
+    rows, live = sum(map(len, index.tables.values())), sum(t.live_rows for t in index.tables.values())
+    is_overdue = index.first_removal_at is not None and time.time() - index.first_removal_at > FORGET_WITHIN_S
+    return rows - live > max(live / 2, 1000) or is_overdue

@@ -1,0 +1,34 @@
+"""The vectors of captions and generated queries, each embedded at most once."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from framescout.arrays import Vectors
+from framescout.catalog import texts
+from framescout.catalog.vectors import as_stored
+from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.resources import Resources
+
+_AT_ONCE = 128
+
+
+def text_vectors(
+    resources: Resources,
+    encoder: VisualEncoder | SentenceEncoder,
+    ids_and_texts: Sequence[tuple[str, str]],
+    report: Callable[[float], object],
+) -> Vectors:
+    found = []
+    for first in range(0, len(ids_and_texts), _AT_ONCE):
+        report(first / len(ids_and_texts))
+        batch = ids_and_texts[first : first + _AT_ONCE]
+        with resources.database.reading() as catalog:
+            known = texts.get_vectors(catalog, [text_id for text_id, _ in batch], encoder.model_name)
+        if missing := {text_id: text for text_id, text in batch if text_id not in known}:
+            fresh = as_stored(encoder.embed_queries(list(missing.values())))
+            with resources.database.writing() as catalog:
+                texts.put_vectors(catalog, list(missing), encoder.model_name, fresh)
+            known.update(zip(missing, fresh, strict=True))
+        found += [known[text_id] for text_id, _ in batch]
+    return np.array(found, np.float32)
