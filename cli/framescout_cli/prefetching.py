@@ -44,7 +44,7 @@ def _loaders(resources: Resources) -> Iterator[tuple[str, Callable[[], object]]]
     yield str(settings.yolo_weights or settings.detector_model), lambda: models.detector.image_side
     yield settings.indexer_model, lambda: _load_t5(settings.indexer_model)
     if transcriber := resources.transcriber:
-        yield settings.speech_model, lambda: transcriber._model()
+        yield settings.speech_model, transcriber.model
     if not settings.vlm_url:
         yield settings.vlm_model, lambda: models.vlm.reply("a", [], max_tokens=1)
 

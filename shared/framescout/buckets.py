@@ -8,7 +8,6 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import timedelta
 from pathlib import PurePosixPath
 from typing import IO, TYPE_CHECKING, Any, BinaryIO
 
@@ -41,10 +40,6 @@ class BucketFile:
         with as_os_errors():
             listing = bucket(self.bucket_url).list_with_delimiter(self.key.rpartition("/")[0] or None)
         return [PurePosixPath(entry["path"]).name for entry in listing["objects"]]
-
-    def signed_url(self) -> str:
-        store: Any = bucket(self.bucket_url)
-        return obstore.sign(store, "GET", self.key, timedelta(hours=12))
 
 
 @functools.cache

@@ -17,8 +17,6 @@ from framescout.errors import ConflictError, InvalidRequestError, UnavailableErr
 from framescout.fingerprints import fingerprint
 from framescout.settings import Settings
 
-__all__ = ["CHUNK_BYTES", "BucketFile", "LocalFile", "Storage", "StoredFile"]
-
 CHUNK_BYTES = 2**20
 _UPLOADS = "uploads/"
 

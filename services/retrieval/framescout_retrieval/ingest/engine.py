@@ -37,6 +37,7 @@ class Engine:
         # A data folder has one owner at a time, who takes up its predecessor's jobs as it starts.
         self._executor_id = uuid.uuid4().hex if settings.database_url else "embedded"
         self._workflows: dict[str, Callable[[str], None]] = {}
+        self._running: set[str] = set()
         self._stopped = threading.Event()
         self._last_seen: dict[tuple[str, int | None], float] = {}
 
@@ -94,7 +95,11 @@ class Engine:
 
     def _register(self, queue: Queue) -> Callable[[str], None]:
         def run(job_id: str) -> None:
-            queue.run(job_id)
+            self._running.add(name := f"{queue.name}-{job_id}")
+            try:
+                queue.run(job_id)
+            finally:
+                self._running.discard(name)
             self._wake(queue.name)
 
         return DBOS.workflow(name=queue.name, max_recovery_attempts=MAX_CRASHES)(run)
@@ -118,12 +123,17 @@ class Engine:
         """
         now, seen, silent = time.monotonic(), {}, set()
         for job in DBOS.list_workflows(status="PENDING", load_input=False, load_output=False):
-            if job.executor_id == self._executor_id:
+            is_own = job.executor_id == self._executor_id
+            if is_own and job.workflow_id in self._running:
                 DBOS.update_workflow_attributes(job.workflow_id, None)
                 continue
             beat = job.workflow_id, job.updated_at
             seen[beat] = self._last_seen.get(beat, now)
-            if now - seen[beat] >= self._settings.takeover_after_s:
+            if now - seen[beat] < self._settings.takeover_after_s:
+                continue
+            if is_own:  # it ended when that could not be written down, as on a full disk
+                DBOS.delete_workflow(job.workflow_id)  # `catch_up` queues it again if it is still owed
+            else:
                 silent.add(str(job.executor_id))
         self._last_seen = seen
         if silent:

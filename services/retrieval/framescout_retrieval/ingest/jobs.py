@@ -7,20 +7,22 @@ from functools import partial
 
 import sqlalchemy as sa
 
-from framescout.catalog import tables, videos
+from framescout.catalog import tables, trainings, videos
 from framescout.catalog.records import VideoRecord
 from framescout.metrics import QUEUE_DEPTH
 from framescout.resources import Resources, ingest_slots
 from framescout.web.problems import OUTAGES
 from framescout_retrieval.ingest.engine import MAX_CRASHES, Engine, Queue
 from framescout_retrieval.ingest.indexing import Job
+from framescout_retrieval.training.job import TrainingJob
 
-INDEXING, SPEECH = "indexing", "speech"
+INDEXING, SPEECH, TRAINING = "indexing", "speech", "training"
 
 _VIDEOS = tables.videos.c
 _OWED = {
     INDEXING: sa.select(_VIDEOS.job_id).where(_VIDEOS.job_id.is_not(None), _VIDEOS.status != "ready"),
     SPEECH: sa.select(_VIDEOS.job_id).where(_VIDEOS.job_id.is_not(None), _VIDEOS.status == "ready"),
+    TRAINING: sa.select(tables.trainings.c.id).where(trainings.IS_OWED),
 }
 
 
@@ -34,6 +36,7 @@ class Jobs:
             Queue(INDEXING, self._index, ingest_slots(resources.settings)),
             # Speech has a queue of its own, so that no picture waits for a transcript.
             Queue(SPEECH, lambda job_id: self._job(job_id).transcribe(), 1),
+            Queue(TRAINING, lambda job_id: self._training(job_id).run(), 1, slots_in_all=1),
         ]
         self._engine = Engine(resources.settings, queues)
 
@@ -52,6 +55,9 @@ class Jobs:
         if video.job_id:
             self._engine.enqueue(SPEECH if video.status == "ready" else INDEXING, video.job_id)
 
+    def enqueue_training(self, training_id: str) -> None:
+        self._engine.enqueue(TRAINING, training_id)
+
     def catch_up(self) -> None:
         """Queue again what an outage, a stop or a crash left undone, and forget finished jobs."""
         with self._resources.database.reading() as catalog:
@@ -60,13 +66,18 @@ class Jobs:
                 for queue, query in _OWED.items()
                 for job_id in catalog.scalars(query.order_by("created_at"))
             ]
-        for _, job_id in self._engine.catch_up(owed):
-            self._job(job_id).give_up(
-                f"The server died {MAX_CRASHES} times on this video. Check its memory, then add it again."
-            )
+        died = f"The server died {MAX_CRASHES} times on this"
+        for queue, job_id in self._engine.catch_up(owed):
+            if queue == TRAINING:
+                self._training(job_id).give_up(f"{died} training. Check its memory, then train again.")
+            else:
+                self._job(job_id).give_up(f"{died} video. Check its memory, then add it again.")
 
     def _job(self, job_id: str) -> Job:
         return Job(self._resources, job_id, self._stopping)
+
+    def _training(self, training_id: str) -> TrainingJob:
+        return TrainingJob(self._resources, training_id, self._stopping)
 
     def _index(self, job_id: str) -> None:
         job = self._job(job_id)
