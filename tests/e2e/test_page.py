@@ -8,11 +8,13 @@ from urllib.parse import urlencode
 
 import av
 import httpx
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.browser import chromium
 from benchmarks.servers import Server, wait_until
+from framescout.settings import Settings
 from framescout_cli.samples import SIZE, picture
 from tests.api.films import FPS, film, srt
 
@@ -358,3 +360,50 @@ def test_the_theme_follows_the_system_until_it_is_switched(page, single):
     button(page, "Switch between light and dark").click()
     page.reload()
     assert not is_dark()
+
+
+def test_search_by_a_picture_and_by_likeness(page, single, tmp_path):
+    name = 'my "cat"; it\'s, 1.png'
+    picture("chelsea.png").save(tmp_path / name)
+    twin = single.client.add(film(tmp_path / "twin.mp4", ("chelsea.png", 2)))
+    single.client.wait(twin.id, timeout_s=LIMIT_MS / 1000)
+    visit(page, single)
+    drop(page, tmp_path / name)
+    results = items(page, "Results")
+    expect(results.first).to_contain_text("twin.mp4")
+    expect(results.nth(1)).to_contain_text("slow-morning.mp4")
+    assert run_as_curl(page, page, cwd=tmp_path)["results"][0]["video_id"] == twin.id
+    button(results.nth(1), "More like this").click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("More like slow-morning at 0:1")
+    expect(results.first).to_contain_text("twin.mp4")
+
+
+def test_a_video_of_vectors_alone_is_listed_found_and_opened(page, single, tmp_path):
+    vectors = np.random.default_rng(0).normal(size=(1, 768)).astype(np.float32)
+    np.savez(tmp_path / "vectors.npz", video_ids=["unseen"], vectors=vectors)
+    single.client.import_vectors(tmp_path / "vectors.npz", model=Settings().visual_model)
+    visit(page, single)
+    expect(items(page, "Videos").first).to_contain_text("Vectors only")
+    search(page, "anything").filter(has_text="unseen").get_by_role("link").first.click()
+    expect(page.get_by_text("This video has no file")).to_be_visible()
+    button(page, "More like this").click()
+    expect(items(page, "Results")).to_have_count(4)
+
+
+def test_the_model_answers_about_the_library_and_about_one_video(page, single):
+    visit(page, single)
+    search(page, "Which animal waits for breakfast?")
+    button(page, "Answer from the library").click()
+    answer = page.get_by_role("region", name="Answer")
+    expect(answer.get_by_role("paragraph").first).to_contain_text(re.compile("cat", re.IGNORECASE))
+    evidence = items(page, "Evidence").filter(has_text="slow-morning.mp4").first
+    shows_picture(evidence)
+    evidence.get_by_role("link").click()
+    page.get_by_label("Number of frames").select_option("4")
+    with page.expect_response("**/ask") as reply:
+        button(page, "Answer").click()
+    expect(answer).to_contain_text(reply.value.json()["answer"])
+    # The timeline stands for the answer's evidence, so it must hold the same frames.
+    for shown, frame in zip(range(4), reply.value.json()["keyframes"], strict=True):
+        image = items(page, "Keyframes").nth(shown).locator("img")
+        expect(image).to_have_attribute("src", re.compile(f"/{frame['frame_index']}.jpg"))
