@@ -1,38 +1,75 @@
-"""Adds the 1,000 clips of MSR-VTT 1k-A with the CLI, and scores /search on their standard queries."""
+"""Scores /search on the 1,000 clips of MSR-VTT 1k-A: python -m benchmarks.search DATA WORK [PROTOCOL...]
 
-import csv
-import statistics
+Nothing is trained or chosen on the standard queries. Each protocol keeps its library in WORK.
+"""
+
+import json
 import sys
-import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.ingest import add
-from benchmarks.servers import Server
-from framescout import Client
+import numpy as np
+
+from benchmarks.msrvtt import import_arrays, ingested, insert_clips, queries, score, serving, train
+
+SIZES = (32, 128, 256)
 
 
-def main(data: Path) -> None:
-    with (data / "msrvtt/queries_1ka.csv").open(encoding="utf-8", newline="") as file:
-        rows = list(csv.DictReader(file))
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        Server(Path(folder)) as server,
-        Client(server.url) as client,
-    ):
-        ingest_s = add(server, [data / "msrvtt/clips"])
-        print(f"Added in {ingest_s:.0f} s, {server.count('frames_embedded'):.0f} frames embedded")
-        client.search("load the index")
-        rankings, seconds = [], []
-        for row in rows:
-            started = time.perf_counter()
-            rankings.append([result.video_id for result in client.search(row["query"]).results])
-            seconds.append(time.perf_counter() - started)
-    for k in (1, 5, 10):
-        hits = sum(row["video_id"] in ranking[:k] for row, ranking in zip(rows, rankings, strict=True))
-        print(f"R@{k} {100 * hits / len(rows):.1f}")
-    print(f"Median {1000 * statistics.median(seconds):.0f} ms a search")
+def untrained(data: Path, work: Path) -> None:
+    with serving(ingested(data, work)) as (_, client):
+        runs = [{"index": index, "candidates": size} for index in ("exact", "ann") for size in SIZES]
+        score(client, queries(data), *runs)
 
+
+def paper(data: Path, work: Path) -> None:
+    """Trained on 4,351 other videos, which are then deleted. The clips are inserted afterwards."""
+    with serving(work / "paper") as (_, client):
+        others = dict(np.load(data / "msrvtt/train_vectors.npz"))
+        import_arrays(client, **others)
+        train(client, data / "msrvtt/train_captions.json")
+        for video_id in others["video_ids"]:
+            client.delete(video_id)
+        insert_clips(client, ingested(data, work))
+        runs = [{"index": "semid", "candidates": size} for size in SIZES]
+        score(client, queries(data), *runs, {"index": "semid", "beams": 11}, {"index": "exact"})
+
+
+def user(data: Path, work: Path) -> None:
+    """Trained on the library itself, with each clip's other captions."""
+    with serving(work / "user", ingested(data, work)) as (_, client):
+        started = time.perf_counter()
+        train(client, data / "msrvtt/captions.json")
+        print(f"Training took {time.perf_counter() - started:.0f} s")
+        score(client, queries(data), {"index": "semid"}, {"index": "exact"})
+
+
+def structure(data: Path, work: Path) -> None:
+    """The tree and PAWA, each taken away, at one epoch on three captions a clip."""
+    captions = {i: texts[::3] for i, texts in json.loads((data / "msrvtt/captions.json").read_text()).items()}
+    with serving(work / "structure", ingested(data, work)) as (_, client):
+        for change in ({}, {"decoder": "plain"}, {"branching": 500, "leaf_size": 10**6}):
+            train(client, captions, epochs=1, queries_per_video=0, **change)
+            score(client, queries(data), {"index": "semid"})
+
+
+def expansion(data: Path, work: Path) -> None:
+    """100 clips: generated queries alone, then one caption a clip with them and without them."""
+    pairs, runs = queries(data)[::10], ({"index": "semid", "candidates": 26}, {"index": "semid"})
+    written = json.loads((data / "msrvtt/captions.json").read_text())
+    captions = {video_id: written[video_id][len(written[video_id]) // 2] for video_id, _ in pairs}
+    for name, steps in (("generated", [(None, 5), (captions, 5)]), ("captioned", [(captions, 0)])):
+        with serving(work / name, ingested(data, work)) as (_, client):
+            for video_id in {video.id for video in client.videos()} - captions.keys():
+                client.delete(video_id)
+            for given, generated in steps:
+                train(client, given, queries_per_video=generated)
+                print("with a caption a clip" if given else "with no captions")
+                score(client, pairs, *runs)
+
+
+PROTOCOLS = {protocol.__name__: protocol for protocol in (untrained, paper, user, structure, expansion)}
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    for name in sys.argv[3:] or PROTOCOLS:
+        print(f"== {name}", flush=True)
+        PROTOCOLS[name](Path(sys.argv[1]), Path(sys.argv[2]))

@@ -19,6 +19,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from framescout import Client
+from framescout.errors import NotFoundError
 from framescout_cli.terminal import out
 
 SIZE, FPS, SCENE_S = (640, 360), 12, 10
@@ -105,6 +106,21 @@ def introduce(url: str, api_key: str | None, marker: Path) -> None:
             data = shlex.quote(json.dumps(body))
             call = f"curl -s {url}{path}{key} -H 'Content-Type: application/json' -d {data}"
             out.print(call + "\n", soft_wrap=True)
+        with Client(url, api_key=api_key) as client:
+            _train_once(client)
+
+
+def _train_once(client: Client) -> None:
+    try:
+        client.training()
+    except NotFoundError:
+        if all(
+            video.id in SAMPLES for video in client.page().videos
+        ):  # a user's own library is theirs to train
+            out.print("Training the generative index on the samples, in the background.")
+            client.train(minutes=5)
+            client.wait_for_training()
+            out.print('Trained. Add "index": "semid" to the first call to try it.')
 
 
 def _slow_zoom(name: str) -> Iterator[Image.Image]:

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from framescout_cli.samples import picture
 from tests.api.films import film
@@ -125,3 +125,40 @@ def test_the_end_of_a_long_query_counts(single):
     preamble = "I have been looking for this for a while and cannot remember much about it at all. " * 4
     query = preamble + "There is a tabby cat with green eyes and long whiskers looking at the camera."
     assert ids(single.client.search(query, k=1)) == ["slow-morning"]
+
+
+@pytest.mark.parametrize("form", ["JPEG", "PNG", "WEBP"])
+def test_an_image_finds_its_moment(single, tmp_path, form):
+    tags = Image.Exif()
+    tags[ExifTags.Base.Orientation] = 6  # as a phone saves it
+    picture("chelsea.png").crop((20, 10, 600, 340)).rotate(90, expand=True).save(
+        tmp_path / "a", form, exif=tags
+    )
+    reply = single.client.search(image=tmp_path / "a", min_score=0.5)
+    assert ids(reply) == ["slow-morning"]
+    assert 10 <= reply.results[0].start_s < 20
+
+
+def test_more_like_this_leaves_the_video_itself_out(single, tmp_path):
+    single.client.wait(single.client.add(film(tmp_path / "two.mp4", ("rocket.jpg", 2), ("brick.png", 2))).id)
+    assert ids(single.client.search(like="two", like_time_s=1, min_score=0.5)) == ["spaceflight"]
+    assert ids(single.client.search(like="two", like_time_s=3, min_score=0.5)) == ["garden-path"]
+    assert set(ids(single.client.search(like="two", k=2))) == {"spaceflight", "garden-path"}
+
+
+@pytest.mark.parametrize(
+    ("request_", "status", "words"),
+    [
+        ({"json": {}}, 422, "one of"),
+        ({"json": {"query": "a", "like": "garden-path"}}, 422, "one of"),
+        ({"json": {"like": "nobody"}}, 404, "nobody"),
+        ({"json": {"like": "garden-path", "like_time_s": 999}}, 422, "past the video's end"),
+        ({"json": {"query": "a", "index": "semid"}}, 409, "framescout train"),
+        ({"json": {"query": "a", "beams": 3}}, 422, "semid"),
+        ({"files": {"image": b"%!PS-Adobe-3.0"}}, 422, "JPEG"),
+    ],
+)
+def test_a_search_that_cannot_be_made_says_why(single, request_, status, words):
+    reply = single.http.post("/search", **request_)
+    assert reply.status_code == status
+    assert words in reply.json()["detail"]

@@ -43,7 +43,7 @@ class Keeper:
         """Catch up, and then follow the catalog in the background."""
         with suppress(UnavailableError):  # searches will say which model is missing
             self._open().catch_up()
-        for step in (self.refresh, self._tend):
+        for step in (self.refresh, self.tend):
             threading.Thread(target=self._repeat, args=(step,), name="search-keeper", daemon=True).start()
 
     def stop(self) -> None:
@@ -105,7 +105,8 @@ class Keeper:
             return None
         return Placement(indexer, index, self._resources.shared_cache)
 
-    def _tend(self) -> None:
+    def tend(self) -> None:
+        """Rebuild, compress, measure and save, as each falls due."""
         index, serving, now = self._open(), self._serving(), time.monotonic()
         if serving.models != index.models or _is_littered(index):
             index = self._rebuilt(serving)

@@ -1,0 +1,154 @@
+"""Search on imported vectors, with the thresholds of a large library brought down to a small one."""
+
+import io
+import json
+from contextlib import closing
+
+import numpy as np
+import pytest
+
+from framescout.arrays import unit
+from framescout.catalog import videos
+from framescout.errors import ConflictError, InvalidRequestError
+from framescout.resources import Resources
+from framescout.schemas.search import SearchRequest
+from framescout.settings import Settings
+from framescout_retrieval.importing import import_vectors
+from framescout_retrieval.ingest import switching
+from framescout_retrieval.search import keeper as keeper_module
+from framescout_retrieval.search import snapshots, table
+from framescout_retrieval.search.candidates import choose
+from framescout_retrieval.search.compression import Measure
+from framescout_retrieval.search.index import SearchIndex
+from framescout_retrieval.search.keeper import Keeper
+from framescout_retrieval.search.searcher import Searcher
+
+COUNT = 1500
+IDS = [f"v{n}" for n in range(COUNT)]
+VECTORS = unit(np.random.default_rng(0).normal(size=(COUNT, 768)))
+
+
+@pytest.fixture
+def resources(tmp_path):
+    with closing(Resources(Settings(data_dir=tmp_path))) as opened:
+        switching.begin(opened)
+        yield opened
+
+
+def send(resources, model=None, **arrays):
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return import_vectors(resources, file, model or resources.settings.visual_model)
+
+
+def like(searcher, video_id, **options):
+    reply = searcher.search(SearchRequest(like=video_id, **options))
+    return [result.video_id for result in reply.results], reply.stats.index
+
+
+def delete(resources, *video_ids):
+    with resources.database.writing() as catalog:
+        for video_id in video_ids:
+            videos.delete(catalog, videos.get(catalog, video_id))
+
+
+def test_a_large_library_is_compressed_saved_and_restored(resources, monkeypatch):
+    monkeypatch.setattr(keeper_module, "LARGE_ROWS", 1000)
+    monkeypatch.setattr(keeper_module, "QUIET_S", 0)
+    monkeypatch.setattr(table, "BLOCK_ROWS", 512)
+    send(resources, video_ids=IDS, vectors=VECTORS, metadata=[json.dumps({"n": n % 7}) for n in range(COUNT)])
+    keeper = Keeper(resources)
+    nearest = [IDS[n] for n in np.argsort(-VECTORS @ VECTORS[0])[1:]]
+    assert like(Searcher(resources, keeper), "v0") == (nearest[:10], "exact")
+    keeper.tend()
+    assert keeper.current("auto")[0].measures["ann"].recall >= 0.99
+
+    delete(resources, nearest[0])
+    send(resources, video_ids=["twin"], vectors=VECTORS[:1], metadata=['{"n": 3}'])
+    read = []
+    apply = SearchIndex._apply
+    monkeypatch.setattr(SearchIndex, "_apply", lambda self, c, ids: (read.extend(ids), apply(self, c, ids)))
+    restarted = Searcher(resources, Keeper(resources))
+    threes = ["twin", *(i for i in nearest[1:] if int(i[1:]) % 7 == 3)]
+    for index in ("exact", "ann"):
+        assert like(restarted, "v0", index=index, k=5) == (["twin", *nearest[1:5]], index)
+        assert like(restarted, "v0", index=index, filter={"n": 3}) == (threes[:10], index)
+    assert read == [nearest[0], "twin"]
+
+    resources.objects.put(resources.objects.keys("search")[-2], b"damaged")
+    assert like(Searcher(resources, Keeper(resources)), "v0", k=2)[0] == ["twin", nearest[1]]
+
+
+def test_deleted_vectors_leave_memory_and_the_snapshot_within_a_day(resources, monkeypatch):
+    send(resources, video_ids=IDS[:3], vectors=VECTORS[:3])
+    keeper = Keeper(resources)
+    snapshots.save(keeper.current("auto")[0], resources.objects)
+    delete(resources, "v1")
+    assert len(keeper.current("auto")[0].pictures) == 3
+    monkeypatch.setattr(keeper_module, "FORGET_WITHIN_S", 0)
+    keeper.tend()
+    assert len(keeper.current("auto")[0].pictures) == 2
+    assert resources.objects.keys("search") == []
+
+
+@pytest.mark.parametrize(
+    ("ann", "expected"),
+    [(Measure(0.99, 0.01), "ann"), (Measure(0.9, 0.01), "exact"), (Measure(1, 0.3), "exact")],
+)
+def test_auto_takes_the_fastest_index_that_keeps_its_recall(resources, ann, expected):
+    index = Keeper(resources).current("auto")[0]
+    index.measures = {"exact": Measure(1, 0.2), "ann": ann}
+    assert choose(SearchRequest(query="a"), index, None) == expected
+
+
+def test_an_import_can_be_sent_again_and_parts_a_long_video(resources):
+    arrays = {"video_ids": [7, 8], "vectors": VECTORS[:8].reshape(2, 4, -1), "durations_s": [8, 400]}
+    assert [send(resources, **arrays).added for _ in range(2)] == [2, 0]
+    send(resources, video_ids=["sixth"], vectors=VECTORS[6:7])
+    best = Searcher(resources, Keeper(resources)).search(SearchRequest(like="sixth")).results[0]
+    assert (best.video_id, best.start_s, best.end_s, best.thumbnail_url) == ("8", 200, 300, None)
+
+
+@pytest.mark.parametrize(
+    ("change", "error", "words"),
+    [
+        ({"model": "openai/clip-vit-base-patch32"}, InvalidRequestError, "cannot be compared"),
+        ({"vectors": VECTORS[:2, :512]}, InvalidRequestError, r"\(2, 768\)"),
+        ({"vectors": VECTORS[:2] * [[1], [np.nan]]}, InvalidRequestError, "of b are not finite"),
+        ({"video_ids": ["a", "a"]}, InvalidRequestError, "id of its own"),
+        ({"video_ids": ["a", "../b"]}, InvalidRequestError, "position 1"),
+        ({"video_ids": np.array(["a", "b"], object)}, InvalidRequestError, "not objects"),
+        ({"metadata": ["{}", "[1]"]}, InvalidRequestError, "position 1"),
+        ({"durations_s": [1, 0]}, InvalidRequestError, "above zero"),
+        ({"duration": [1, 2]}, InvalidRequestError, "durations_s"),
+        ({"video_ids": ["a", "old"]}, ConflictError, "old has other vectors"),
+    ],
+)
+def test_a_bad_import_names_its_fault_and_adds_nothing(resources, change, error, words):
+    send(resources, video_ids=["old"], vectors=VECTORS[9:10])
+    with pytest.raises(error, match=words):
+        send(resources, **{"video_ids": ["a", "b"], "vectors": VECTORS[:2]} | change)
+    with resources.database.reading() as catalog:
+        assert videos.count(catalog) == 1
+
+
+class Contrary:
+    """A second stage that likes least what the first likes best."""
+
+    def __init__(self, resources):
+        pass
+
+    def score(self, query, candidates):
+        return -(candidates.pooled @ query.look)
+
+
+def test_another_second_stage_orders_the_same_candidates(resources):
+    send(resources, video_ids=IDS[:20], vectors=VECTORS[:20])
+    rankings, settings = [], resources.settings
+    for name in ("framescout_retrieval.search.second_stage:MeanPooled", f"{__name__}:Contrary"):
+        resources.settings = settings.model_copy(update={"second_stage": name})
+        reply = Searcher(resources, Keeper(resources)).search(SearchRequest(query="a cat", candidates=5))
+        rankings.append([result.video_id for result in reply.results])
+    assert len(rankings[0]) == 5
+    assert rankings[0] != rankings[1]
+    assert set(rankings[0]) == set(rankings[1])
