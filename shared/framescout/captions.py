@@ -1,13 +1,13 @@
 """Sentences that describe videos, for training and for scoring search."""
 
+import re
 import reprlib
 import string
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from framescout.errors import InvalidRequestError
-from framescout.records import by_field_name, field_name, is_json, json_values, table_rows
-from framescout.text import decode_text
+from framescout.records import by_field_name, field_name, is_json, json_values, records_text, table_rows
 
 # The likeliest first: MSR-VTT's records have both a `video_id` and an `id`, DiDeMo's a `video`.
 _ID_FIELDS = (
@@ -19,6 +19,7 @@ _SENTENCE_FIELDS = (
     *("description", "descriptions", "encap", "text"),
 )
 _LISTS_OF_RECORDS = ("sentences", "annotations", "captions", "data", "videos")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _FORMS = 'Give JSON such as {"video_id": ["a sentence"]}, or a table whose first line is video_id,sentence.'
 
 
@@ -29,7 +30,7 @@ def read_captions(data: bytes, name: str) -> dict[str, list[str]]:
     """
     captions: dict[str, list[str]] = {}
     try:
-        for video_id, value in _entries(decode_text(data)):
+        for video_id, value in _entries(records_text(data)):
             if sentences := list(_sentences(value, video_id)):
                 captions.setdefault(_checked_id(video_id, sentences[0]), []).extend(sentences)
         if not captions:
@@ -79,8 +80,8 @@ def _listed_records(document: Mapping[str, Any]) -> list[Any] | None:
 
 def _sentences(value: object, video_id: object) -> Iterator[str]:
     match value:
-        case str() if value.strip():
-            yield " ".join(value.encode(errors="replace").decode().split())
+        case str() if _UNPRINTABLE.sub("", value).strip():
+            yield " ".join(_UNPRINTABLE.sub(" ", value).split())
         case str() | None:
             pass
         case list():

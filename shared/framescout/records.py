@@ -8,10 +8,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from framescout.errors import InvalidRequestError
+from framescout.text import decode_text
 
 _DELIMITERS = ",\t;|"
 _LINES_BEFORE_HEADER = 20
+_FENCE = re.compile(r"^```\w* *$", re.MULTILINE)
 _BETWEEN_VALUES = re.compile(r"[\s,]*")
+
+
+def records_text(data: bytes) -> str:
+    """Without the fence that comes along when records are copied from a chat."""
+    return _FENCE.sub("", decode_text(data))
 
 
 def field_name(written: str) -> str:

@@ -53,9 +53,15 @@ def test_all_of_longvideobench_is_read(tmp_path, data_dir):
 
 def test_a_spreadsheet_with_a_column_for_each_choice(tmp_path):
     touch(tmp_path, "v.mp4")
-    (file := tmp_path / "q.csv").write_text("Video;Question;A;B;C;Answer\nv;How many?;2;1;;1\nv;Who?;;;;Ann")
+    (file := tmp_path / "q.csv").write_text(
+        "Video;Question;A;B;C;Answer\nv;How many?;2;1;;1\nv;Who?;;;;Ann\nv;Who?;Bo;Al;;al."
+    )
     questions, _ = read_answered(file, tmp_path)
-    assert [(q.choices, q.answer) for q in questions] == [(["2", "1"], "1"), ([], "Ann")]
+    assert [(q.choices, q.answer) for q in questions] == [
+        (["2", "1"], "1"),
+        ([], "Ann"),
+        (["Bo", "Al"], "Al"),
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,8 @@ FORMS = {
     "a lone string": json.dumps(EXPECTED | {"b.mp4": "a dog", "silent": []}),
     "a repeated key": '{"007": "a café, at night", "007": ["he says \\"go\\""], "b.mp4": "a dog"}',
     "lines": "\n".join(json.dumps({"video_id": i, "caption": s}) for i, s in PAIRS),
+    "a chat's reply": f"```json\n{json.dumps(EXPECTED)}\n```",
+    "padding": json.dumps(EXPECTED | {"b.mp4": ["a\tdog\0", "\0"]}),
     "pairs": json.dumps(PAIRS),
     "MSR-VTT": json.dumps(
         {

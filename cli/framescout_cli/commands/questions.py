@@ -1,27 +1,22 @@
 """`framescout keyframes` and `framescout ask`."""
 
-import asyncio
 import json
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable
 from pathlib import Path
 from string import ascii_uppercase
-from typing import Annotated, TypeVar
+from typing import Annotated
 
-import httpx
 from typer import Argument, BadParameter, Option
 
 from framescout import AsyncClient
-from framescout.client.questions import KeyframeOptions
-from framescout.errors import InvalidRequestError, UnavailableError
-from framescout.hosts import is_loopback
+from framescout.client.frames import Frames
 from framescout.labels import clock
+from framescout.schemas.ask import AskResponse
 from framescout.schemas.keyframes import Preset
-from framescout_cli.files import sidecar
 from framescout_cli.options import AsJson, Filter, Language, Sidecars, Subtitles, Url, json_object
+from framescout_cli.subjects import Subject, answered
 from framescout_cli.terminal import out, plain, print_table, warn
-
-T = TypeVar("T")
 
 
 def _seconds(text: str) -> float:
@@ -62,18 +57,26 @@ def keyframes(
     """Pick the frames that answer a question, and write them as JPEGs. A file needs no server."""
     from framescout_cli.contact_sheet import contact_sheet
 
-    options = KeyframeOptions(k=k, preset=preset, start_s=start, end_s=end, max_side=max_side)
-    options |= KeyframeOptions(targets=target, budget=budget, transcribe=transcribe)
-    subject, extras = _subject(video, subtitles, sidecars, language)
+    def call(client: AsyncClient, about: Subject) -> Awaitable[Frames]:
+        return client.frames(
+            about.video,
+            query,
+            subtitles=about.subtitles,
+            language=about.language,
+            k=k,
+            preset=preset,
+            start_s=start,
+            end_s=end,
+            max_side=max_side,
+            targets=target,
+            budget=budget,
+            transcribe=transcribe,
+        )
+
+    subject = Subject.named(video, subtitles, sidecars, language)
+    frames = answered(call, subject, url, no_server=no_server)
+    reply, stem = frames.reply, subject.video.stem[:100] if isinstance(subject.video, Path) else video
     out_dir.mkdir(parents=True, exist_ok=True)
-    frames = _answered(
-        lambda client, id, extras: client.frames(id or subject, query, **options | extras),
-        subject,
-        extras,
-        url,
-        no_server,
-    )
-    reply, stem = frames.reply, subject.stem[:100] if isinstance(subject, Path) else video
     files = [out_dir / f"{stem}-{frame.frame_index:07}.jpg" for frame in reply.keyframes]
     for file, jpeg in zip(files, frames.jpegs, strict=True):
         file.write_bytes(jpeg)
@@ -113,18 +116,24 @@ def ask(
     url: Url = None,
 ) -> None:
     """Have a model answer a question from the keyframes, and show what the answer rests on."""
-    options = KeyframeOptions(k=k, preset=preset, start_s=start, end_s=end, transcribe=transcribe)
-    subject, extras = _subject(video or "", subtitles, sidecars, language)
-    conditions = json_object(filter, "--filter")
-    reply = _answered(
-        lambda client, id, extras: client.ask(
-            query, id or subject or None, choices=choice, filter=conditions, **options | extras
-        ),
-        subject,
-        extras,
-        url,
-        no_server,
-    )
+
+    def call(client: AsyncClient, about: Subject) -> Awaitable[AskResponse]:
+        return client.ask(
+            query,
+            about.video or None,
+            subtitles=about.subtitles,
+            language=about.language,
+            choices=choice,
+            k=k,
+            filter=json_object(filter, "--filter"),
+            preset=preset,
+            start_s=start,
+            end_s=end,
+            transcribe=transcribe,
+        )
+
+    subject = Subject.named(video or "", subtitles, sidecars, language)
+    reply = answered(call, subject, url, no_server=no_server)
     for notice in reply.stats.notices:
         warn(notice)
     if as_json:
@@ -132,52 +141,6 @@ def ask(
         return
     letter = "" if reply.choice is None else f"{ascii_uppercase[reply.choice]}. "
     out.print(*map(plain, (letter + reply.answer).splitlines()), "", sep="\n", soft_wrap=True)
-    is_file = isinstance(subject, Path)
+    is_file = isinstance(subject.video, Path)
     rows = ((video if is_file else f.video_id, clock(f.time_s), f.subtitle) for f in reply.keyframes)
     print_table(("video", "time", "words"), rows)
-
-
-def _subject(
-    video: str, subtitles: Path | None, sidecars: bool, language: str | None
-) -> tuple[str | Path, KeyframeOptions]:
-    """An id or a file, with the options that only a file takes."""
-    if (file := Path(video)).is_file():
-        found = subtitles or (sidecar(file, language) if sidecars else None)
-        return file, {"subtitles": found, "language": language}
-    if "/" in video:
-        raise InvalidRequestError(f"There is no video file {video}.")
-    if subtitles or language:
-        raise InvalidRequestError("--subtitles and --language go with a video file. Name one that exists.")
-    return video, {}
-
-
-def _answered(
-    call: Callable[[AsyncClient, str | None, KeyframeOptions], Awaitable[T]],
-    subject: str | Path,
-    extras: KeyframeOptions,
-    url: str | None,
-    no_server: bool,
-) -> T:
-    """From the server; or, about a file when this machine runs none, from this process."""
-
-    async def by_server() -> T:
-        async with AsyncClient(url) as client:
-            try:
-                return await call(client, None, extras)
-            except UnavailableError as error:
-                is_off = isinstance(error.__cause__, httpx.ConnectError) and is_loopback(client.url.host)
-                if not (is_off and isinstance(subject, Path)):
-                    raise
-        warn(f"No server runs at {client.url}, so the models are loaded here.")
-        return await alone()
-
-    async def alone() -> T:
-        if not isinstance(subject, Path):
-            raise InvalidRequestError("--no-server goes with a video file. Name one that exists.")
-        from framescout_cli.standalone import alone_with
-
-        subtitles = Path(name) if (name := extras.get("subtitles")) else None
-        with alone_with(subject, subtitles, extras.get("language")) as (client, video_id):
-            return await call(client, video_id, {})
-
-    return asyncio.run(alone() if no_server else by_server())

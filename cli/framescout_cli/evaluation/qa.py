@@ -77,6 +77,8 @@ class AnsweredRow(Row):
             self.answer = self.choices[self.correct_choice]
         elif forms := [form for form in (self.choices, written, letters) if answer in form]:
             self.answer = self.choices[forms[0].index(answer)]
+        elif len(alike := [c for c in self.choices if mentions(c, answer) and mentions(answer, c)]) == 1:
+            self.answer = alike[0]
         elif self.choices:
             raise ValueError(
                 "give `answer` as a choice's words or capital letter, or `correct_choice` counted from 0"

@@ -6,8 +6,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from framescout.errors import InvalidRequestError
-from framescout.records import by_field_name, field_name, is_json, json_values, table_rows
-from framescout.text import decode_text
+from framescout.records import by_field_name, field_name, is_json, json_values, records_text, table_rows
 
 
 class Row(BaseModel):
@@ -39,7 +38,7 @@ def read_rows(file: Path, kind: type[SomeRow]) -> list[SomeRow]:
 def _records(file: Path) -> list[Any]:
     if file.suffix == ".parquet":
         return _flattened(_parquet_rows(file))
-    if is_json(text := decode_text(file.read_bytes())):
+    if is_json(text := records_text(file.read_bytes())):
         return _flattened(list(json_values(text)))
     rows = table_rows(text, lambda names: len(names) > 1 and bool({"question", "query"} & set(names)))
     return [{name: cell for name, cell in row.items() if cell} for row in rows or []]
