@@ -51,8 +51,10 @@ async def _by_server(call: Call[T], subject: Subject, url: str | None) -> T:
             return await call(client, subject)
         except UnavailableError as error:
             is_off = isinstance(error.__cause__, httpx.ConnectError) and is_loopback(client.url.host)
-            if not (is_off and isinstance(subject.video, Path)):
+            if not (is_off and subject.video):
                 raise
+            if isinstance(subject.video, str):
+                raise UnavailableError(f"There is no file {subject.video}. {error}") from error
     warn(f"No server runs at {client.url}, so the models are loaded here.")
     return await _alone(call, subject)
 

@@ -30,7 +30,7 @@ def add_lookup(app: FastAPI, settings: Settings, database: Database, storage: St
         """Whether the library or a source has a file that lies at `path` on the caller's machine."""
         with database.reading() as catalog:
             twins = videos.select(catalog, videos.IN_LIBRARY, tables.videos.c.content_id == sha256)
-        known = {twin.source for twin in twins}
+        known = [twin.source for twin in twins if twin.source]
 
         def holds_it(key: str) -> bool:
             # There may be no sources, or one may be away; the file can still be uploaded.
@@ -44,5 +44,5 @@ def add_lookup(app: FastAPI, settings: Settings, database: Database, storage: St
 
         # The server may see the same share under another name, so every tail of the path is tried.
         parts = PurePosixPath(path.lstrip("/")).parts[-_DEEPEST_KEY:]
-        keys = ("/".join(parts[first:]) for first in range(len(parts)))
+        keys = ["/".join(parts[first:]) for first in range(len(parts))] + known
         return Lookup(videos=[links.video(twin) for twin in twins], source=next(filter(holds_it, keys), None))

@@ -2,6 +2,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import socket
 import subprocess
 import sys
@@ -118,6 +119,7 @@ def test_add_again_sends_only_what_is_new_and_copies_nothing_under_a_source(sing
     shared.rename(moved := single.source / "rerun-moved")
     add(moved)
     assert single.client.get("one").source == "rerun-moved/one.mp4"
+    assert add(shutil.copy(moved / "one.mp4", tmp_path))[1] == 0
 
 
 def test_list_update_status_and_remove(single, samples, tmp_path):

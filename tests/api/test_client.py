@@ -90,3 +90,9 @@ def test_waiting_for_a_training_that_ends_badly_raises(status, error):
     client = Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, json=state)))
     with pytest.raises(TrainingError, match=error or status):
         client.wait_for_training()
+
+
+def test_another_kind_of_server_is_named_as_such():
+    client = Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, html="<p>Welcome</p>")))
+    with pytest.raises(FramescoutError, match="Is the server a Framescout"):
+        client.search("a cat")

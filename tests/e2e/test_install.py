@@ -4,6 +4,7 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import venv
 from pathlib import Path
 
@@ -23,11 +24,11 @@ def run(*command, cwd=None):
 
 
 @pytest.fixture(scope="module")
-def programs(tmp_path_factory):
+def programs():
     """Of an empty environment. Both installs share it, so that the dependencies are unpacked once."""
-    folder = tmp_path_factory.mktemp("environment")
-    venv.create(folder, symlinks=True)
-    return folder / "bin"
+    with tempfile.TemporaryDirectory() as folder:
+        venv.create(folder, symlinks=True)
+        yield Path(folder, "bin")
 
 
 def wheel(folder):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from framescout.errors import FramescoutError, OverloadedError, error_from_problem
 
@@ -52,7 +52,7 @@ def checked(reply: httpx.Response) -> bytes:
 
 
 def get(model: type[Model], path: str, /, **params: object) -> Steps[Model]:
-    return model.model_validate_json((yield from send("GET", path, params=_given(params))))
+    return _parsed(model, (yield from send("GET", path, params=_given(params))))
 
 
 def submit(
@@ -69,7 +69,7 @@ def submit(
         }
         form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in fields.items()}
         body = {"data": form, "files": parts} if parts else {"json": fields}
-        return model.model_validate_json((yield from send(method, path, **body)))
+        return _parsed(model, (yield from send(method, path, **body)))
 
 
 def poll(
@@ -93,6 +93,15 @@ def poll(
 
 def printable(path: FilePath) -> str:
     return os.fsencode(path).decode(errors="replace")
+
+
+def _parsed(model: type[Model], body: bytes) -> Model:
+    try:
+        return model.model_validate_json(body)
+    except ValidationError as error:
+        raise FramescoutError(
+            f"The reply is not a {model.__name__}. Is the server a Framescout of this client's release?"
+        ) from error
 
 
 def _given(values: Mapping[str, Any]) -> dict[str, Any]:
