@@ -16,9 +16,10 @@ LOOKS = 3
 _INDEX = (
     "SELECT start_s, end_s, frame_index FROM stretches JOIN videos v USING (content_id)",
     "SELECT frame_index, vector FROM frame_vectors JOIN videos v USING (content_id)",
+    "SELECT start_s, stretches, vectors FROM moments JOIN videos v USING (content_id)",
     "SELECT context, vectors FROM track_vectors JOIN videos v USING (track_id)",
 )
-_NOT_OF_VIDEOS = {"alembic_version", "library", "changes", "trainings", "workers"}
+_NOT_OF_VIDEOS = {"alembic_version", "sqlite_sequence", "library", "changes", "trainings"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,8 @@ def ready(http: httpx.Client) -> set[str]:
 
 def leftovers(data_dir: Path) -> list[str]:
     """The files and the tables that still hold something, in a library whose videos were all deleted."""
-    files = [str(path.relative_to(data_dir)) for path in (data_dir / "uploads").rglob("*")]
+    half_written = data_dir.glob("objects/**/*#*")
+    files = [str(path.relative_to(data_dir)) for path in (*data_dir.glob("uploads/*"), *half_written)]
     tables = {name for (name,) in rows(data_dir, "SELECT name FROM sqlite_master WHERE type = 'table'")}
     return files + [name for name in tables - _NOT_OF_VIDEOS if rows(data_dir, f"SELECT 1 FROM {name}")]
 

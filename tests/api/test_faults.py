@@ -56,14 +56,14 @@ def test_a_full_disk_refuses_writes_serves_reads_and_recovers(single, tmp_path, 
 
 def test_indexing_that_meets_a_full_disk_goes_on_when_there_is_room(single, tmp_path):
     video = film(tmp_path / "a.mp4", *[(f"slide:Step {n}", 1) for n in range(8)])
+    embedded = single.gateway.count("frames_embedded")
     single.client.add(video)
     wait_until(lambda: single.client.get("a").status == "indexing")
     with files_limited_to(0, single.gateway):
-        embedded = single.gateway.count("frames_embedded")
         wait_until(lambda: single.gateway.count("frames_embedded") > embedded)
         time.sleep(2)  # for the job to fail at storing them, and its queue at noting that
         assert single.client.get("a").status == "indexing"
-    wait_until(lambda: single.client.get("a").status == "ready", 60)
+    wait_until(lambda: single.client.get("a").status == "ready")
 
 
 def test_an_upload_goes_to_disk_and_not_to_memory(stack):
