@@ -1,7 +1,11 @@
 """`train` and `index: "semid"` with the real T5 and the real vision-language model."""
 
+import json
+
+import numpy as np
 import pytest
 
+from benchmarks.msrvtt import import_arrays
 from benchmarks.servers import Server, wait_until
 from framescout import Client
 from framescout.errors import ConflictError, InvalidRequestError, NotFoundError
@@ -100,3 +104,14 @@ def test_searches_go_on_while_a_new_indexer_replaces_the_old(client, server):
     assert client.wait_for_training().report["generated_queries"] >= 4  # they were kept
     trained = server.data_dir / "objects/trained"
     wait_until(lambda: [path.parent.name for path in trained.glob("*/*.safetensors")] == [new.id])
+
+
+def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, data_dir):
+    library = {name: rows[:70] for name, rows in np.load(data_dir / "msrvtt/train_vectors.npz").items()}
+    written = json.loads((data_dir / "msrvtt/train_captions.json").read_text())
+    import_arrays(client, **library)
+    client.train({str(i): written[i] for i in library["video_ids"]}, queries_per_video=0, minutes=0.2)
+    report = client.wait_for_training().report
+    assert report["held_out"] >= 100
+    assert report["reranker_kept"] is (report["held_out_mrr_with"] > report["held_out_mrr_without"])
+    assert ids(client.search(written["video5"][0]))[0] == "video5"

@@ -105,10 +105,9 @@ def _read(file: BinaryIO, dimensions: int) -> list[_Entry]:
         raise InvalidRequestError(
             "Each video needs an id of its own, and one entry in `metadata` if that is given."
         )
-    entries = [_Entry(*row) for row in zip(names, vectors, durations_s.tolist(), metadata, strict=True)]
-    if broken := next((entry for entry in entries if not (np.abs(entry.vectors).max() < 1e15)), None):
-        raise InvalidRequestError(f"The vectors of {broken.id} are not finite numbers.")
-    return entries
+    if len(broken := np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2)))):
+        raise InvalidRequestError(f"The vectors of {names[broken[0]]} are not finite numbers.")
+    return [_Entry(*row) for row in zip(names, vectors, durations_s.tolist(), metadata, strict=True)]
 
 
 def _arrays(file: BinaryIO) -> dict[str, NDArray[Any]]:

@@ -55,7 +55,8 @@ class Tree:
     def nearest_leaves(self, vectors: Vectors) -> Indices:
         """Section 3.4: where moments go, whether or not the tree was grown on them."""
         leaves = np.setdiff1d(np.arange(1, len(self.parents)), self.parents)
-        return leaves.take(((vectors - self.centre) @ self.centroids[leaves].T).argmax(axis=1))
+        nearest: Indices = leaves[((vectors - self.centre) @ self.centroids[leaves].T).argmax(axis=1)]
+        return nearest
 
     def totals(self, semids: Indices, values: Vectors) -> Vectors:
         """For each node, the sum of the values whose SemID passes through it."""
