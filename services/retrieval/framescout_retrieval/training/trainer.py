@@ -31,6 +31,7 @@ TREE_MOMENTS = 20_000  # the rest of a larger library is placed in the leaves af
 LOOKED_AT = 4096  # texts sent through the visual encoder, which is slow; one a moment teaches the most
 JUDGED, GALLERY = 1000, 500
 FITTING_SHARE = 0.9  # of the time that is left; the reranker takes the rest
+_ALL_GONE = "The videos that had text were deleted meanwhile."
 
 Report = Callable[[str, float], None]
 
@@ -82,7 +83,7 @@ class Trainer:
             for examples in (corpus.training, corpus.held_out)
         )
         if not training:
-            raise ConflictError("The videos that had text were deleted meanwhile.")
+            raise ConflictError(_ALL_GONE)
         # However long the text took, the model gets a fair part of the time that was asked for.
         budget_s = max(FITTING_SHARE * (deadline - time.monotonic()), 15 * self._options.minutes)
         options, report = self._options, partial(self._report, "training the indexer")
@@ -118,7 +119,10 @@ class Trainer:
         with self._resources.database.reading() as catalog:
             ids = np.sort(catalog.scalars(sa.select(tables.moments.c.id).filter_by(model=model)).all())
             sample = np.random.default_rng(options.seed).permutation(ids)[:TREE_MOMENTS]
-            vectors = moments.by_id(catalog, sample).pooled
+            found = moments.by_id(catalog, sample)
+        if not found:
+            raise ConflictError(_ALL_GONE)
+        vectors = found.pooled
         tree = Tree.grow(vectors, options.branching, options.leaf_size, options.seed)
         if options.truncation is None:
             tree = tree.suited_to(tree.nearest_leaves(vectors), CANDIDATES * len(sample) / len(ids))
@@ -138,6 +142,8 @@ class Trainer:
             ids.append(batch.ids)
             semids.append(tree.semids[tree.nearest_leaves(batch.pooled)])
             totals += tree.totals(semids[-1], indexer.generator.summands(batch.pooled))
+        if not ids:
+            raise ConflictError(_ALL_GONE)
         indexer.moment_ids, indexer.semids = np.concatenate(ids), np.concatenate(semids)
         return indexer.generator.occupancy(totals)
 
