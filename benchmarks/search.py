@@ -21,6 +21,18 @@ def untrained(data: Path, work: Path) -> None:
         score(client, queries(data), *runs)
 
 
+def threshold(data: Path, work: Path) -> None:
+    """What a `min_score` of 0.5 keeps of the right clips, and how often a library without it answers nothing."""
+    pairs, found = queries(data), []
+    with serving(ingested(data, work)) as (_, client):
+        for video_id, query in pairs[100:400]:
+            libraries = [video_id], *([other for other, _ in pairs[:size]] for size in (10, 100))
+            found.append(
+                [bool(client.search(query, min_score=0.5, filter={"id": i}).results) for i in libraries]
+            )
+    print("Answered from the right clip, from 10 others, from 100 others:", 100 * np.mean(found, axis=0))
+
+
 def paper(data: Path, work: Path) -> None:
     """Trained on 4,351 other videos, which are then deleted. The clips are inserted afterwards."""
     with serving(work / "paper") as (_, client):
@@ -67,7 +79,9 @@ def expansion(data: Path, work: Path) -> None:
                 score(client, pairs, *runs)
 
 
-PROTOCOLS = {protocol.__name__: protocol for protocol in (untrained, paper, user, structure, expansion)}
+PROTOCOLS = {
+    protocol.__name__: protocol for protocol in (untrained, threshold, paper, user, structure, expansion)
+}
 
 if __name__ == "__main__":
     for name in sys.argv[3:] or PROTOCOLS:
