@@ -92,7 +92,6 @@ _REPLIES: dict[str, Any] = {
     "post /vectors": {"added": 1000, "unchanged": 0},
     "post /train": _TRAINING,
     "get /train": _TRAINING,
-    "delete /train": _TRAINING | {"status": "cancelled"},
     "post /search": {"results": [_RESULT], "stats": {"index": "exact", "candidates": 4, "elapsed_s": 0.1}},
     "post /keyframes": {"keyframes": [_KEYFRAME], "video": _VIDEO, "stats": _KEYFRAME_STATS},
     "post /ask": {

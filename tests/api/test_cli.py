@@ -131,6 +131,7 @@ def test_list_update_status_and_remove(single, samples, tmp_path):
     assert json.loads(run("update", "x", "--metadata", '{"a": 1}', "--json").stdout)[0]["metadata"] == {
         "a": 1
     }
+    assert "Videos:   1 stored, 4 ready" in run("status").stdout
     done = run("remove", "nowhere", "x")
     assert (done.returncode, done.stdout) == (1, "1 removed.\n")
     assert [video.id for video in single.client.videos()] == list(samples)
