@@ -42,7 +42,7 @@ test-cuda-install: install
 	$(PYTHON) -m venv .venv-yolo
 	grep -v '^torch==' constraints.txt > .venv-yolo/constraints.txt
 	.venv-yolo/bin/pip install --quiet --constraint .venv-yolo/constraints.txt --editable '.[dev,yolo]' \
-		torch==2.14.1 torchvision==0.29.1 ultralytics==8.4.190
+		torch==2.14.1 torchvision==0.29.1
 	touch $@
 
 test-yolo: .venv-yolo/installed

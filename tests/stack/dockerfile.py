@@ -45,7 +45,7 @@ class Image:
         self._outside = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith(("FRAMESCOUT_", "PYTHON", "VIRTUAL_ENV")) or name.endswith("MODEL_DIR")
+            if not name.startswith(("AWS_", "FRAMESCOUT_", "PG", "PYTHON")) or name.endswith("MODEL_DIR")
         }
         copied = [
             argument.split()[0].removeprefix("--from=")

@@ -2,7 +2,7 @@
 
 import shutil
 import subprocess
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import grimp
 import httpx
@@ -13,6 +13,7 @@ from framescout import Client
 from tests.api.films import film
 from tests.api.test_sources import free_ports
 from tests.stack.dockerfile import Image, last
+from tests.stack.parts import SERVICES
 
 KEY = "a-key-for-the-images"
 PACKAGES = [
@@ -43,11 +44,10 @@ def cpu(install):
 
 
 @contextmanager
-def running(image, *arguments, **settings):
+def running(image, *arguments, **variables):
     (port,) = free_ports(1)
     url = f"http://127.0.0.1:{port}"
-    settings |= {"host": "127.0.0.1", "api_key": KEY}
-    environment = image.environment | {f"FRAMESCOUT_{n.upper()}": str(value) for n, value in settings.items()}
+    environment = image.environment | variables | {"FRAMESCOUT_HOST": "127.0.0.1", "FRAMESCOUT_API_KEY": KEY}
 
     def is_ready():
         assert process.poll() is None, "the app exited"
@@ -88,7 +88,6 @@ def test_no_image_runs_as_root(target):
 def test_the_gateway_has_no_model_library_and_stays_small(gateway):
     assert not gateway.packages() & {"av", "faiss-cpu", "faiss-gpu", "onnxruntime", "torch", "transformers"}
     assert sum(file.lstat().st_size for file in gateway.venv.rglob("*")) < 250e6
-    gateway.python("-c", "import psycopg")
 
 
 def test_the_cpu_image_is_the_plain_install(cpu):
@@ -97,13 +96,15 @@ def test_the_cpu_image_is_the_plain_install(cpu):
     assert_has_every_import(cpu)
 
 
-def test_the_gateway_and_the_services_start_and_answer(gateway, cpu, tmp_path):
-    library = {"data_dir": tmp_path / "library"}
-    with (
-        running(cpu, "serve", "retrieval", **library) as retrieval,
-        running(cpu, "serve", "keyframes", **library) as keyframes,
-        running(gateway, retrieval_url=retrieval, keyframes_url=keyframes, **library) as url,
-    ):
+def test_each_role_starts_in_its_image_and_they_answer_together(gateway, cpu, parts, tmp_path):
+    library, urls = parts.new_library(), {}
+    migrate = cpu.command(*SERVICES["migrate"]["command"])
+    subprocess.run(migrate, env=cpu.environment | library("migrate"), check=True)
+    with ExitStack() as stack:
+        for role in ("worker", "retrieval", "keyframes", "gateway"):
+            image = {"cpu": cpu, "gateway": gateway}[SERVICES[role]["build"]["target"]]
+            url = stack.enter_context(running(image, *SERVICES[role]["command"], **library(role) | urls))
+            urls[f"FRAMESCOUT_{role.upper()}_URL"] = url
         assert_finds_a_video(url, tmp_path)
 
 
