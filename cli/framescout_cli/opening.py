@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
 from framescout.errors import ConflictError, InvalidRequestError
+from framescout.objects import remove_drafts
 from framescout.settings import Settings
 from framescout.web.problems import invalid
 
@@ -33,4 +34,5 @@ def sole_owner(settings: Settings) -> Iterator[None]:
             f"Another server is using {settings.data_dir}. Stop it, or pass another --data-dir."
         ) from None
     with lock:
+        remove_drafts(settings.data_dir)
         yield

@@ -1,6 +1,7 @@
 """Large derived files that every replica reads: trained indexers, checkpoints and search snapshots."""
 
 from contextlib import suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from obstore.store import LocalStore
@@ -43,3 +44,10 @@ class Objects:
     def delete(self, key: str) -> None:
         with suppress(FileNotFoundError), as_os_errors():
             self._store.delete(key)
+
+
+def remove_drafts(data_dir: Path) -> None:
+    """Remove what a crash during `put` left in a data folder. Only for the folder's sole owner."""
+    # obstore writes KEY#1 and renames it, and its listings hide such names.
+    for draft in (data_dir / "objects").rglob("*#*"):
+        draft.unlink()

@@ -11,7 +11,10 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import sqlalchemy as sa
+from alembic import command
 from alembic.autogenerate import compare_metadata
+from alembic.config import Config
 from alembic.migration import MigrationContext
 from fastapi import FastAPI, Request
 from fastapi.testclient import TestClient
@@ -334,6 +337,19 @@ class TestBackups(Contract):
         assert back_up(library.settings, backup).lost_uploads == ["a"]
         assert restore(restored.settings, backup).lost_uploads == ["a"]
         assert read_upload(restored, "b") == b"bytes"
+
+    def test_a_backup_from_an_older_release_is_migrated(self, library, tmp_path):
+        with sa.create_engine(f"sqlite:///{tmp_path}/old", poolclass=sa.NullPool).begin() as old:
+            config = Config(attributes={"connection": old})
+            config.set_main_option("script_location", "framescout.catalog:migrations")
+            command.upgrade(config, "0001")
+            old.execute(tables.changes.insert(), {"video_id": "gone", "version": 7})
+        backup = io.BytesIO()
+        with zipfile.ZipFile(backup, "w") as archive:
+            archive.write(tmp_path / "old", "catalog.sqlite")
+            archive.writestr("contents.txt", "")
+        restore(library.settings, backup)
+        assert all_rows(library)["changes"] == ["('gone', 7)"]
 
     def test_a_library_with_videos_is_not_overwritten(self, library):
         add_video(library, "a", b"old")

@@ -10,7 +10,7 @@ from filelock import FileLock
 from psycopg.types.string import StrDumperUnknown
 from pydantic import SecretStr
 
-from framescout.errors import InvalidRequestError, UnavailableError
+from framescout.errors import UnavailableError
 from framescout.settings import Settings
 
 SQLITE_FILE = "catalog.sqlite"
@@ -103,10 +103,4 @@ def open_engines(settings: Settings) -> SqliteEngines | PostgresEngines:
 
 
 def postgres_url(secret: SecretStr) -> sa.URL:
-    try:
-        return sa.make_url(secret.get_secret_value()).set(drivername="postgresql+psycopg")
-    except (sa.exc.ArgumentError, ValueError):
-        raise InvalidRequestError(
-            "FRAMESCOUT_DATABASE_URL is not of the form postgresql://user:password@host:port/database. "
-            "Percent-encode the password, or give it in PGPASSWORD."
-        ) from None
+    return sa.make_url(secret.get_secret_value()).set(drivername="postgresql+psycopg")

@@ -35,7 +35,7 @@ class BackendSettings(Group):
     redis_url: SecretStr | None = None
     """`redis://:password@host:6379/0`, for a cache that replicas share."""
     retrieval_url: CommaSeparated = ["http://127.0.0.1:8001"]
-    """Where the other processes find the retrieval service: one URL, or one for each replica."""
+    """Where a gateway or keyframes in its own process finds retrieval: one URL, or one for each replica."""
     keyframes_url: CommaSeparated = ["http://127.0.0.1:8002"]
     """Where a gateway in its own process finds the keyframes service: one URL, or one for each replica."""
     run_jobs: bool = True
@@ -54,10 +54,17 @@ class BackendSettings(Group):
 
     @field_validator(*_SCHEMES)
     @classmethod
-    def _check_scheme(cls, value: SecretStr | str | list[str] | None, info: ValidationInfo) -> object:
+    def _check_urls(cls, value: SecretStr | str | list[str] | None, info: ValidationInfo) -> object:
         schemes = _SCHEMES[str(info.field_name)]
         plain = value.get_secret_value() if isinstance(value, SecretStr) else value
         urls = [plain] if isinstance(plain, str) else plain
-        if urls is not None and not (urls and all(urlsplit(url).scheme in schemes for url in urls)):
-            raise ValueError(f"must be a URL that starts with {schemes[0]}://")
+        if urls is not None and not (urls and all(_is_url(url, schemes) for url in urls)):
+            raise ValueError(f"must be a {schemes[0]}:// URL, with any password in it percent-encoded")
         return value
+
+
+def _is_url(url: str, schemes: tuple[str, ...]) -> bool:
+    try:
+        return url.startswith(tuple(f"{scheme}://" for scheme in schemes)) and urlsplit(url).port != 0
+    except ValueError:  # whose message may quote a part of the password
+        return False
