@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, logsumexp, softmax
+from scipy.special import expit, softmax
 
 from framescout.arrays import Floats, summing_to_one
 from framescout_keyframes.auto.beliefs import Anywhere, Belief, InPicture, InTime
@@ -110,7 +110,8 @@ def _weights(evidence: dict[str, float], text_weight: float | None) -> dict[str,
 
 
 def _softmax(evidence: dict[str, float], total: float) -> dict[str, float]:
-    scale = logsumexp(list(evidence.values()))
+    # Not SciPy's logsumexp, which fails while another thread is importing torch.
+    scale = np.logaddexp.reduce(list(evidence.values()))
     return {name: total * float(np.exp(value - scale)) for name, value in evidence.items()}
 
 
