@@ -83,7 +83,10 @@ def test_an_upload_that_met_a_full_queue_is_sent_again_whole(tmp_path, monkeypat
     assert len(pauses_s) == 3
 
 
-@pytest.mark.parametrize(("status", "error"), [("failed", "The disk is full."), ("cancelled", None)])
+@pytest.mark.parametrize(
+    ("status", "error"),
+    [("failed", "The disk is full."), ("queued", "The model is away."), ("cancelled", None)],
+)
 def test_waiting_for_a_training_that_ends_badly_raises(status, error):
     state = {"id": "t", "status": status, "stage": "", "progress": 0, "error": error, "notices": []}
     state |= {"report": {}, "created_at": 0}

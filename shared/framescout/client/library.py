@@ -133,6 +133,8 @@ def wait_for_training(
     def is_done(state: Training) -> bool:
         if state.status in ("failed", "cancelled"):
             raise TrainingError(state.error or "The training was cancelled.")
+        if state.error:
+            raise TrainingError(f"{state.error} The server will try the training again by itself.")
         return state.status == "done"
 
     return steps.poll(training, is_done, "The training", timeout_s, on_progress)
