@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pytest
+from safetensors import safe_open
 
 from benchmarks.msrvtt import import_arrays
 from benchmarks.servers import Server, wait_until
@@ -106,7 +107,7 @@ def test_searches_go_on_while_a_new_indexer_replaces_the_old(client, server):
     wait_until(lambda: [path.parent.name for path in trained.glob("*/*.safetensors")] == [new.id])
 
 
-def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, data_dir):
+def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, server, data_dir):
     library = {name: rows[:70] for name, rows in np.load(data_dir / "msrvtt/train_vectors.npz").items()}
     written = json.loads((data_dir / "msrvtt/train_captions.json").read_text())
     import_arrays(client, **library)
@@ -114,4 +115,8 @@ def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, data_dir)
     report = client.wait_for_training().report
     assert report["held_out"] >= 100
     assert report["reranker_kept"] is (report["held_out_mrr_with"] > report["held_out_mrr_without"])
+    with safe_open(
+        server.data_dir / "objects/trained" / client.training().id / "indexer.safetensors", "np"
+    ) as saved:
+        assert ("adapter.weights" in saved.keys()) is report["reranker_kept"]  # noqa: SIM118 (it is no dict)
     assert ids(client.search(written["video5"][0]))[0] == "video5"

@@ -9,6 +9,7 @@ from benchmarks.stock import Stock
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.settings import Settings
 from framescout_cli.samples import picture
+from tests.models.small_clip import small_clip
 
 PICTURES = [
     picture(name).resize((224, 224), Image.Resampling.BILINEAR)
@@ -63,23 +64,9 @@ def test_a_long_query_is_read_in_pieces(visual, text):
 
 @pytest.mark.parametrize("runtime", ["onnx", "torch"])
 def test_a_clip_model_is_served_like_siglip(tmp_path, runtime):
-    """On CLIP's real architecture, with small seeded random weights."""
-    letters = "abcdefghijklmnopqrstuvwxyz"
-    tokens = [*letters, *(f"{letter}</w>" for letter in letters), "<|startoftext|>", "<|endoftext|>"]
-    tokenizer = transformers.CLIPTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[])
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    text = shape | {
-        "vocab_size": len(tokens),
-        "bos_token_id": len(tokens) - 2,
-        "eos_token_id": len(tokens) - 1,
-    }
-    torch.manual_seed(0)
-    model = transformers.CLIPModel(
-        transformers.CLIPConfig(text_config=text, vision_config=shape, projection_dim=16)
-    )
-    processor = transformers.CLIPImageProcessorPil()
-    for part in (model, tokenizer, processor):
-        part.save_pretrained(tmp_path / "clip")
+    folder = small_clip(tmp_path / "clip")
+    kinds = transformers.CLIPModel, transformers.CLIPTokenizer, transformers.CLIPImageProcessorPil
+    model, tokenizer, processor = (kind.from_pretrained(folder) for kind in kinds)
     with torch.inference_mode():
         stock = model.eval()(
             **tokenizer(["a cat"], return_tensors="pt"), **processor(PICTURES, return_tensors="pt")

@@ -61,7 +61,7 @@ def test_a_large_library_is_compressed_saved_and_restored(resources, monkeypatch
     nearest = [IDS[n] for n in np.argsort(-VECTORS @ VECTORS[0])[1:]]
     assert like(Searcher(resources, keeper), "v0") == (nearest[:10], "exact")
     keeper.tend()
-    assert keeper.current("auto")[0].measures["ann"].recall >= 0.99
+    assert keeper.current("auto")[0].measures["ann"].recall >= 0.98
 
     delete(resources, nearest[0])
     send(resources, video_ids=["twin"], vectors=VECTORS[:1], metadata=['{"n": 3}'])

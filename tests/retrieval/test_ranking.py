@@ -55,14 +55,17 @@ def test_a_vector_that_matches_everything_gives_way():
     assert (rows.tolist(), scores.tolist()) == ([1, 0], [0.75, 0.5])
 
 
-def test_the_compressed_index_keeps_its_recall_its_filters_and_its_deletions():
+def test_the_compressed_index_keeps_its_recall_its_filters_and_its_deletions(monkeypatch):
     random = np.random.default_rng(0)
     centres, clusters = random.normal(size=(40, 32)), random.integers(40, size=6000)
     vectors = unit(centres[clusters] + random.normal(size=(6000, 32)))
     table = table_of(range(5000), vectors[:5000])
     assert compress(table, Trial(table, vectors[5000:5050])).recall >= 0.99
     assert table.compressed.nprobe < table.compressed.nlist
-    assert Trial(table, vectors[5050:5100]).scan(table, ann=True).recall >= 0.97
+    trial = Trial(table, vectors[5050:5100])
+    with monkeypatch.context() as patch:
+        patch.setattr(table.blocks[0], "search", None)  # it is not to fall back on the scan
+        assert trial.scan(table, ann=True).recall >= 0.97
 
     table.add(np.arange(5000, 6000), np.arange(5000, 6000), vectors[5000:], np.zeros(1000))
     query = widened(vectors[5999], 1)

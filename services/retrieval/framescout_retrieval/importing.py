@@ -105,7 +105,7 @@ def _read(file: BinaryIO, dimensions: int) -> list[_Entry]:
         raise InvalidRequestError(
             "Each video needs an id of its own, and one entry in `metadata` if that is given."
         )
-    if len(broken := np.flatnonzero(~np.isfinite(vectors).all(axis=(1, 2)))):
+    if len(broken := np.flatnonzero(~(np.abs(vectors).max(axis=(1, 2)).astype(np.float64) < 1e15))):
         raise InvalidRequestError(f"The vectors of {names[broken[0]]} are not finite numbers.")
     return [_Entry(*row) for row in zip(names, vectors, durations_s.tolist(), metadata, strict=True)]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from framescout.arrays import Vectors
-from framescout.catalog import texts
+from framescout.catalog import texts, videos
 from framescout.catalog.vectors import as_stored
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.resources import Resources
@@ -29,6 +29,8 @@ def text_vectors(
             fresh = as_stored(encoder.embed_queries(list(missing.values())))
             with resources.database.writing() as catalog:
                 texts.put_vectors(catalog, list(missing), encoder.model_name, fresh)
+                if isinstance(encoder, SentenceEncoder):  # these are what search takes as evidence
+                    videos.record_changes(catalog, texts.owners(catalog, list(missing)))
             known.update(zip(missing, fresh, strict=True))
         found += [known[text_id] for text_id, _ in batch]
     return np.array(found, np.float32)

@@ -15,10 +15,13 @@ library = sa.Table(
     "library",
     schema,
     sa.Column("version", sa.BigInteger, nullable=False),
-    # What search uses. The models follow the settings only once the library is indexed with them.
+    # What search uses, and what it will use once the library is indexed with them. Replicas and workers go by
+    # these and not by their own settings, which differ in the middle of an upgrade.
     sa.Column("visual_model", sa.Text),
     sa.Column("subtitle_model", sa.Text),
     sa.Column("training_id", sa.Text),
+    sa.Column("wanted_visual_model", sa.Text),
+    sa.Column("wanted_subtitle_model", sa.Text),
 )
 
 # The version at which each video last changed or went. Search indexes follow this table.

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Self
@@ -11,7 +12,7 @@ import sqlalchemy as sa
 from framescout.arrays import Vectors
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import VideoRecord
-from framescout.catalog.tables import text_vectors, texts
+from framescout.catalog.tables import text_vectors, texts, videos
 from framescout.catalog.vectors import STORED, decode
 
 
@@ -52,10 +53,16 @@ def select(connection: sa.Connection, *conditions: sa.ColumnElement[bool]) -> li
     return sorted((Text(*row) for row in connection.execute(query)), key=lambda text: text.id)
 
 
-def count_generated(connection: sa.Connection) -> dict[str, int]:
-    """For each file, how many queries were asked for, whether or not they were usable."""
-    query = sa.select(texts.c.content_id, sa.func.count()).where(texts.c.video_id.is_(None))
-    return dict(connection.execute(query.group_by(texts.c.content_id)).tuples().all())
+def counts(connection: sa.Connection, *, generated: bool) -> Counter[str]:
+    """For each file, its captions, or the queries that were asked for, whether or not they were usable."""
+    query = sa.select(texts.c.content_id, sa.func.count()).where(texts.c.video_id.is_(None) == generated)
+    return Counter(dict(connection.execute(query.group_by(texts.c.content_id)).tuples().all()))
+
+
+def owners(connection: sa.Connection, text_ids: Collection[str]) -> list[str]:
+    """The ids of the videos whose files these texts are about."""
+    about = sa.select(texts.c.content_id).where(texts.c.id.in_(text_ids))
+    return list(connection.scalars(sa.select(videos.c.id).where(videos.c.content_id.in_(about))))
 
 
 def put_vectors(connection: sa.Connection, text_ids: Sequence[str], model: str, vectors: Vectors) -> None:

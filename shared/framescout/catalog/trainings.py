@@ -15,10 +15,16 @@ class Serving(NamedTuple):
     visual_model: str
     subtitle_model: str
     training_id: str | None
+    wanted_visual_model: str
+    wanted_subtitle_model: str
 
     @property
     def models(self) -> tuple[str, str]:
         return self.visual_model, self.subtitle_model
+
+    @property
+    def wanted_models(self) -> tuple[str, str]:
+        return self.wanted_visual_model, self.wanted_subtitle_model
 
 
 def serving(connection: sa.Connection) -> Serving:

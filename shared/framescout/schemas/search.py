@@ -36,7 +36,7 @@ class SearchRequest(Request):
     like: str | None = Field(None, max_length=128)
     like_time_s: float | None = Field(None, ge=0)
     k: int = Field(10, ge=1, le=1000)
-    offset: int = Field(0, ge=0, le=100_000)
+    offset: int = Field(0, ge=0, le=10_000)
     index: Literal["auto", IndexName] = "auto"
     filter: Filter = {}
     min_score: float | None = None

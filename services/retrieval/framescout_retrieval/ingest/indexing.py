@@ -71,25 +71,41 @@ class Job:
 
     def _index(self, video: VideoRecord) -> None:
         self._report(status="indexing", error=None)
-        self._with_each_model(partial(self._embed_video, video))
+        visual, sentences = self._with_each_model(partial(self._embed_video, video))
         wants_transcript = video.has_audio and not video.track_id and self._resources.transcriber
-        settings = self._resources.settings
-        models = {"visual_model": settings.visual_model, "subtitle_model": settings.subtitle_model}
         # A new id, or a second worker that is still on this job could set the video back.
-        self._report(
-            status="ready", progress=1, job_id=uuid.uuid4().hex if wants_transcript else None, **models
-        )
+        job_id = uuid.uuid4().hex if wants_transcript else None
+        with self._resources.database.writing() as catalog:
+            if trainings.serving(catalog).wanted_models != (visual, sentences):
+                raise _CalledOffError  # the work stays owed, and is done again with the new ones
+            self._update(
+                catalog,
+                status="ready",
+                progress=1,
+                job_id=job_id,
+                visual_model=visual,
+                subtitle_model=sentences,
+            )
         switch_if_ready(self._resources)
 
-    def _with_each_model(self, embed: Callable[[VisualEncoder, SentenceEncoder], None]) -> None:
-        """While the library changes models, a video needs both pairs to be searchable before and after."""
+    def _with_each_model(self, embed: Callable[[VisualEncoder, SentenceEncoder], None]) -> tuple[str, str]:
+        """While the library changes models, a video needs both pairs. Returns the new one."""
         resources = self._resources
-        embed(resources.visual, resources.sentences)
         with resources.database.reading() as catalog:
-            visual, sentences = trainings.serving(catalog).models
-        if visual and (visual, sentences) != (resources.visual.model_name, resources.sentences.model_name):
+            serving = trainings.serving(catalog)
+        if not serving.wanted_visual_model:
+            raise _CalledOffError  # until a retrieval service has started and named the models
+        embed(
+            resources.visual_named(serving.wanted_visual_model),
+            resources.sentences_named(serving.wanted_subtitle_model),
+        )
+        if serving.models != serving.wanted_models:
             with suppress(UnavailableError):  # an old model that is gone must not hold up the change
-                embed(resources.visual_named(visual), resources.sentences_named(sentences))
+                embed(
+                    resources.visual_named(serving.visual_model),
+                    resources.sentences_named(serving.subtitle_model),
+                )
+        return serving.wanted_models
 
     def _embed_video(self, video: VideoRecord, visual: VisualEncoder, sentences: SentenceEncoder) -> None:
         with self._resources.database.reading() as catalog:

@@ -7,6 +7,7 @@ from typing import Any
 import sqlalchemy as sa
 
 from framescout.catalog import moments, tables, trainings, videos
+from framescout.catalog.trainings import Serving
 from framescout.resources import Resources
 
 _VIDEOS = tables.videos.c
@@ -21,45 +22,49 @@ def queued(wanted: bool) -> dict[str, Any]:
 
 def begin(resources: Resources) -> None:
     """Queue whatever was indexed with other models than the settings name. Its old vectors are kept."""
-    settings = resources.settings
+    visual, sentences = resources.settings.visual_model, resources.settings.subtitle_model
+    library, job = tables.library, queued(True)
+    job["job_id"] = sa.literal(job["job_id"]) + _VIDEOS.id
+    is_due = _is_outdated(visual, sentences) & (videos.HAS_FILE | videos.HAS_WORDS)
     with resources.database.writing() as catalog:
-        wanted = {"visual_model": settings.visual_model, "subtitle_model": settings.subtitle_model}
-        catalog.execute(
-            tables.library.update().where(tables.library.c.visual_model.is_(None)).values(**wanted)
-        )
-        is_outdated = (_VIDEOS.visual_model != settings.visual_model) | (
-            _VIDEOS.subtitle_model != settings.subtitle_model
-        )
-        job = queued(True)
-        job["job_id"] = sa.literal(job["job_id"]) + _VIDEOS.id
-        catalog.execute(
-            tables.videos.update()
-            .where(_VIDEOS.status == "ready", is_outdated, videos.HAS_FILE | videos.HAS_WORDS)
-            .values(job)
-        )
+        catalog.execute(library.update().values(wanted_visual_model=visual, wanted_subtitle_model=sentences))
+        first_start = library.update().where(library.c.visual_model.is_(None))
+        catalog.execute(first_start.values(visual_model=visual, subtitle_model=sentences))
+        catalog.execute(tables.videos.update().where(_VIDEOS.status == "ready", is_due).values(job))
     switch_if_ready(resources)
 
 
 def switch_if_ready(resources: Resources) -> None:
     """Once no video that search holds is still waiting for the new models."""
-    visual, sentences = resources.settings.visual_model, resources.settings.subtitle_model
     with resources.database.reading() as catalog:
-        if trainings.serving(catalog).models == (visual, sentences):
+        serving = trainings.serving(catalog)
+        if serving.models == serving.wanted_models or _is_awaited(catalog, serving):
             return
     with resources.database.writing() as catalog:
-        serving = trainings.serving(catalog)
-        is_outdated = (_VIDEOS.visual_model != visual) | (_VIDEOS.subtitle_model != sentences)
-        # Imported vectors cannot be made again here, so the switch waits for the user to import new ones.
-        is_lacking = videos.IS_INDEXED & ~moments.exist(_VIDEOS.content_id, visual)
-        is_awaited = (is_outdated & _VIDEOS.job_id.is_not(None)) | is_lacking
-        if awaited := videos.select(catalog, is_awaited, limit=1):
-            if awaited[0].job_id is None:
-                logger.warning(
-                    "Search stays on %s, since %s has no vectors of %s. Index it, import them, or delete it.",
-                    *(serving.visual_model, awaited[0].id, visual),
-                )
+        if _is_awaited(catalog, serving := trainings.serving(catalog)):
             return
-        values = {"visual_model": visual, "subtitle_model": sentences}
+        visual, sentences = serving.wanted_models
         retired = {} if serving.visual_model == visual else {"training_id": None}
-        catalog.execute(tables.library.update().values(values | retired))
-        logger.info("Search switches to %s and %s", visual, sentences)
+        catalog.execute(
+            tables.library.update().values(visual_model=visual, subtitle_model=sentences, **retired)
+        )
+    logger.info("Search switches to %s and %s", visual, sentences)
+
+
+def _is_awaited(catalog: sa.Connection, serving: Serving) -> bool:
+    # The jobs first: an index finds them, while the second question reads every video.
+    if catalog.scalar(
+        sa.select(sa.exists().where(_VIDEOS.job_id > "", _is_outdated(*serving.wanted_models)))
+    ):
+        return True
+    is_lacking = videos.IS_INDEXED & ~moments.exist(_VIDEOS.content_id, serving.wanted_visual_model)
+    if lacking := catalog.scalar(sa.select(_VIDEOS.id).where(is_lacking).limit(1)):
+        logger.warning(
+            "Search stays on %s, since %s has no vectors of %s. Index it, import them, or delete it.",
+            *(serving.visual_model, lacking, serving.wanted_visual_model),
+        )
+    return lacking is not None
+
+
+def _is_outdated(visual: str, sentences: str) -> sa.ColumnElement[bool]:
+    return (_VIDEOS.visual_model != visual) | (_VIDEOS.subtitle_model != sentences)

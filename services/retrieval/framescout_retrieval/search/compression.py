@@ -75,7 +75,7 @@ def compress(table: VectorTable, trial: Trial) -> Measure:
             index.add(table.read(piece))
         table.compressed = index
 
-    probed = max(1, lists // 32)
+    probed = min(lists, max(lists // 32, math.ceil(2 * CANDIDATES * lists / len(table))))
     while True:
         measure = trial.run(partial(_probing, table, index, probed, trial))
         if measure.recall >= WANTED_RECALL or probed == lists:

@@ -53,7 +53,8 @@ class SearchIndex:
     def catch_up(self) -> None:
         """Apply every change that was committed before this call, whichever process made it."""
         while True:
-            with self.lock, self._database.reading() as catalog:
+            # In this order, since searches ask for the lock while they hold a connection.
+            with self._database.reading() as catalog, self.lock:
                 if not (changes := videos.changed_since(catalog, self.version, _CHANGES_AT_ONCE)):
                     return
                 self._apply(catalog, [video_id for video_id, _ in changes])
@@ -72,17 +73,18 @@ class SearchIndex:
             (self.speech, self._speech(catalog, slotted)),
             (self.captions, self._captions(catalog, slotted)),
         ]
-        for video_id in self.slot_of.keys() & video_ids:
-            slot = self.slot_of.pop(video_id)
-            for table in self.tables.values():
-                table.remove(slot)
-            self.first_removal_at = self.first_removal_at or time.time()
+        gone = [self.slot_of.pop(video_id) for video_id in self.slot_of.keys() & video_ids]
+        if gone and self.first_removal_at is None:
+            self.first_removal_at = time.time()
         self.ids += [video.id for video in found]
         self.slot_of |= {video.id: slot for slot, video in slotted.items()}
         self.track_ids |= {slot: video.track_id for slot, video in slotted.items() if video.track_id}
         self.facets.add({slot: video.metadata for slot, video in slotted.items()})
         for table, rows in additions:
-            rows.add_to(table)
+            with table.lock:  # so that no scan finds a changed video missing
+                for slot in gone:
+                    table.remove(slot)
+                rows.add_to(table)
 
     def _pictures(self, catalog: sa.Connection, slotted: dict[int, VideoRecord]) -> "_Rows":
         found = moments.of_contents(catalog, {v.content_id for v in slotted.values()}, self.visual.model_name)

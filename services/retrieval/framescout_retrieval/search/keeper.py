@@ -36,7 +36,7 @@ class Keeper:
         self._placement: Placement | None = None
         self._opening, self._loading, self._compressing = (threading.Lock() for _ in range(3))
         self._stopping = threading.Event()
-        self._saved: tuple[SearchIndex | None, int] = None, 0
+        self._saved_slots = 0
         self._seen_version, self._changed_at, self._tended_at = 0, 0.0, time.monotonic()
 
     def start(self) -> None:
@@ -50,12 +50,12 @@ class Keeper:
         self._stopping.set()
 
     def current(self, wanted: str) -> tuple[SearchIndex, "Placement | None"]:
-        """With every committed change. Only a search that asks for it waits for a new indexer to load."""
-        if wanted == "semid":
+        """With every committed change. While a new indexer loads, the old one serves."""
+        if wanted == "semid" and self._placement is None:
             self.refresh()
         index, placement = self._open(), self._placement
         index.catch_up()
-        if wanted == "ann" and len(index.pictures) >= FEWEST_ROWS and not index.pictures.compressed:
+        if wanted == "ann" and _has_outgrown(index.pictures, FEWEST_ROWS):
             self._compress(index, index.pictures)
         return index, placement if placement and placement.index is index else None
 
@@ -64,7 +64,7 @@ class Keeper:
         with self._loading:
             index = self._open()
             index.catch_up()
-            self._placement = self._placed(index, self._serving().training_id)
+            self._placement = self._placed(index, self._serving())
 
     def _repeat(self, step: Callable[[], None]) -> None:
         while not self._stopping.wait(FOLLOW_EVERY_S):
@@ -84,25 +84,25 @@ class Keeper:
             if self._index is None:
                 serving = self._serving()
                 if found := snapshots.load(self._resources, serving):
-                    self._saved = found, len(found.ids)
+                    self._saved_slots = len(found.ids)
                 self._index = found or SearchIndex(self._resources, *serving.models)
             return self._index
 
-    def _placed(self, index: SearchIndex, training_id: str | None) -> "Placement | None":
-        if training_id is None:
+    def _placed(self, index: SearchIndex, serving: Serving) -> "Placement | None":
+        placement = self._placement
+        if serving.visual_model != index.visual.model_name:  # until the index is rebuilt
+            return placement
+        if serving.training_id is None:
             return None
         from framescout_retrieval.semid.indexer import Indexer
         from framescout_retrieval.semid.placement import Placement
 
-        placement = self._placement
-        if placement and placement.indexer.id == training_id:
-            if placement.index is index:
-                return placement
-            indexer = placement.indexer
+        if placement is None or placement.indexer.id != serving.training_id:
+            indexer = Indexer.load(self._resources.objects, serving.training_id)
+        elif placement.index is index:
+            return placement
         else:
-            indexer = Indexer.load(self._resources.objects, training_id)
-        if indexer.visual_model != index.visual.model_name:
-            return None
+            indexer = placement.indexer
         return Placement(indexer, index, self._resources.shared_cache)
 
     def tend(self) -> None:
@@ -115,15 +115,12 @@ class Keeper:
         if now - self._changed_at < QUIET_S and now - self._tended_at < OVERDUE_S:
             return
         self._tended_at = now
-        compressed = self._compress_large(index)
+        self._compress_large(index)
         if (placement := self._placement) and index.measures and placement.measure is None:
             placement.take_measure(Trial(index.pictures, index.visual.reference().queries))
-        saved_index, saved_slots = self._saved
-        if _is_large(index) and (
-            compressed or saved_index is not index or len(index.ids) > 1.1 * saved_slots
-        ):
-            self._saved = index, len(index.ids)
+        if _is_large(index) and (slots := len(index.ids)) > 1.1 * self._saved_slots:
             snapshots.save(index, self._resources.objects)
+            self._saved_slots = slots
             logger.info("Saved the search index of %d videos", len(index.slot_of))
 
     def _rebuilt(self, serving: Serving) -> SearchIndex:
@@ -132,21 +129,18 @@ class Keeper:
         index.catch_up()
         self._compress_large(index)
         with self._loading:
-            self._placement, self._index = self._placed(index, serving.training_id), index
+            self._placement, self._index = self._placed(index, self._serving()), index
+        self._saved_slots = 0
         if not _is_large(index):
             snapshots.remove(self._resources.objects, index.version)
         return index
 
-    def _compress_large(self, index: SearchIndex) -> bool:
-        """Lists suit a table of about the square of their number, so they are made again as it grows."""
-        due = [
-            t
-            for t in index.tables.values()
-            if len(t) >= LARGE_ROWS and (not t.compressed or len(t) > 4 * t.compressed.nlist**2)
-        ]
-        for table in due:
-            self._compress(index, table)
-        return bool(due)
+    def _compress_large(self, index: SearchIndex) -> None:
+        for table in index.tables.values():
+            if _has_outgrown(table, LARGE_ROWS) or (
+                table is index.pictures and len(table) >= LARGE_ROWS and not index.measures
+            ):
+                self._compress(index, table)
 
     def _compress(self, index: SearchIndex, table: VectorTable) -> None:
         before = table.compressed
@@ -154,9 +148,14 @@ class Keeper:
             if table.compressed is before:
                 encoder = index.visual if table is index.pictures else index.sentences
                 trial = Trial(table, encoder.reference().queries)
-                measure = compress(table, trial)
+                measure, self._saved_slots = compress(table, trial), 0
                 if table is index.pictures and len(table) >= LARGE_ROWS:
                     index.measures = {"ann": measure, "exact": trial.scan(table, 3, ann=False)}
+
+
+def _has_outgrown(table: VectorTable, fewest_rows: int) -> bool:
+    """Lists suit a table of about the square of their number, so they are made again as it grows."""
+    return len(table) >= fewest_rows and (not table.compressed or len(table) > 4 * table.compressed.nlist**2)
 
 
 def _is_large(index: SearchIndex) -> bool:

@@ -19,7 +19,7 @@ SPEECH_PAR, SPEECH_GAIN = 1.2, 1.2
 LIKENESS_PAR, LIKENESS_GAIN = 0.75, 20.0
 WORDING_GAIN = 1.5
 WORDED_CANDIDATES = 64
-CAPTION_PAR = 0.5
+CAPTION_PAR, CAPTIONS_ALONE_PAR = 0.5, 2.0
 GENERATED_SHARE = 0.5  # a small model's queries say less than a user's captions, and repeat the picture
 CAPTIONS_COUNTED = 5
 
@@ -56,7 +56,9 @@ def picture_matches(
     matches = []
     for slot, place, seen in zip(slots.tolist(), places.tolist(), evidence[places].tolist(), strict=True):
         told = captions.get(slot, 0.0)
-        matches.append(Match(slot, "caption" if seen < 0 <= seen + told else "picture", place, seen + told))
+        # A close caption holds whatever the picture says, since it may name what no picture shows.
+        total = max(seen + told, told - CAPTIONS_ALONE_PAR) if told else seen
+        matches.append(Match(slot, "caption" if seen < 0 <= total else "picture", place, total))
     return matches
 
 

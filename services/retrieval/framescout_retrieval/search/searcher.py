@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from framescout_retrieval.semid.placement import Placement
 
 RANKED_VIDEOS = 100  # ranked this many at a time, so that the pages within come from one ranking
+SEMID_VIDEOS = 50  # the same for SemIDs, which cannot add one moment of a video at a time
 SPEAKING_VIDEOS = 32
 CAPTIONED_VIDEOS = 16  # that join the candidates for their captions alone
 MOST_CANDIDATES = 10_000
@@ -49,10 +50,10 @@ class Searcher:
             shelf = Shelf(self._resources, catalog, index)
             search = _Search(request, question, name, index, placement, self._second_stage, catalog, shelf)
             matches, candidates = search.run()
-            by_video: dict[int, list[Match]] = {}
+            by_video: dict[str, list[Match]] = {}
             for match in sorted(matches, key=lambda m: (-m.evidence, index.ids[m.slot], m.place)):
                 if request.min_score is None or score(match) >= request.min_score:
-                    by_video.setdefault(match.slot, []).append(match)
+                    by_video.setdefault(index.ids[match.slot], []).append(match)
             page = list(by_video.values())[request.offset : request.offset + request.k]
             results = shelf.results(page, candidates, question.look) if page else []
         stats = SearchStats(index=name, candidates=len(matches), elapsed_s=time.perf_counter() - started)
@@ -99,14 +100,16 @@ class _Search:
     def _first_stage(self, among: Mask | None) -> Indices:
         request, question, pictures = self.request, self.question, self.index.pictures
         videos = RANKED_VIDEOS * math.ceil((request.offset + request.k) / RANKED_VIDEOS)
-        rows = max(CANDIDATES, 2 * videos)
+        rows = max(CANDIDATES, videos + min(videos, 1000))
         if request.candidates:
             rows, videos = request.candidates, 0
         allowed = None if among is None else pictures.rows_among(among)
         query = widened(question.look, isinstance(question, Sentence))  # baselines are for sentences
         with timed("candidates"):
             if self.name == "semid" and self.placement and isinstance(question, Sentence):
-                needed = request.offset + request.k if videos else 0
+                needed = (
+                    SEMID_VIDEOS * math.ceil((request.offset + request.k) / SEMID_VIDEOS) if videos else 0
+                )
                 allowed = self.placement.candidates(question.text, allowed, request.beams, rows, needed)
                 rows, videos = max(rows, MOST_CANDIDATES), needed
                 if np.count_nonzero(allowed) <= rows:

@@ -8,6 +8,7 @@ import faiss
 import numpy as np
 import safetensors.numpy
 
+from framescout.catalog import trainings
 from framescout.catalog.trainings import Serving
 from framescout.objects import SNAPSHOTS, Objects
 from framescout.resources import Resources
@@ -35,7 +36,7 @@ def save(index: SearchIndex, objects: Objects) -> None:
             "live": list(index.slot_of.values()),
             "track_ids": list(index.track_ids.items()),
             "facets": {key: [column.slots.values.tolist(), column.values()] for key, column in columns},
-            "measures": {name: measure for name, measure in index.measures.items() if name != "semid"},
+            "measures": index.measures,
             "first_removal_at": index.first_removal_at,
         }
         full_blocks = {name: table.blocks[:-1] for name, table in index.tables.items()}
@@ -66,7 +67,12 @@ def load(resources: Resources, serving: Serving) -> SearchIndex | None:
     try:
         contents = json.loads(objects.get(newest))
         index = SearchIndex(resources, serving.visual_model, serving.subtitle_model)
-        if tuple(contents["models"]) != index.models or contents["version"] > serving.version:
+        if tuple(contents["models"]) != index.models:
+            return None
+        with resources.database.reading() as catalog:
+            is_ahead = contents["version"] > trainings.serving(catalog).version
+        if is_ahead:  # the catalog was restored, and would in time reach that version by other changes
+            remove(objects, contents["version"])
             return None
         for name, table in index.tables.items():
             _fill(table, objects, newest.removesuffix(_CONTENTS) + name)

@@ -11,7 +11,7 @@ from framescout.arrays import Indices, Mask, Vectors
 from framescout_retrieval.search.growing import Growing
 
 BLOCK_ROWS = 32_768  # so that adding a row never moves more than one block
-SHORTLIST = 768  # further rows come from the compressed index, to be scored exactly
+SHORTLIST = 768  # at most; further rows that the compressed index gives, to be scored exactly
 _SPARE_COLUMNS = 8  # one for the baseline; FAISS is fastest on multiples of 8
 
 
@@ -91,13 +91,17 @@ class VectorTable:
             if among is not None:
                 wanted = wanted & np.pad(among, (0, len(self) - len(among)))
             bits = np.packbits(wanted, bitorder="little")
-            if ann and self.compressed and np.count_nonzero(wanted) > SHORTLIST + count:
+            shortlist = count + min(SHORTLIST, len(self) // 50 + count // 4)
+            # A filter that leaves no more than the shortlist leaves nothing to approximate.
+            if ann and self.compressed and (among is None or np.count_nonzero(wanted) > shortlist):
                 # The rows that a filter lets through may all lie far from the query.
                 lists = self.compressed.nprobe if among is None else self.compressed.nlist
-                options = faiss.SearchParametersIVF(nprobe=lists)  # type: ignore[call-arg]
-                _, rows = _search(self.compressed, query, SHORTLIST + count, bits, options)
-                if len(rows) >= count:
-                    return _best(rows, self.read(rows) @ query, count)
+                while True:
+                    options = faiss.SearchParametersIVF(nprobe=lists)  # type: ignore[call-arg]
+                    _, rows = _search(self.compressed, query, shortlist, bits, options)
+                    if len(rows) >= count or lists >= self.compressed.nlist:
+                        return _best(rows, self.read(rows) @ query, count)
+                    lists *= 2
             found = [(np.empty(0, np.float32), np.empty(0, np.int64))]
             for first, block in zip(range(0, len(self), BLOCK_ROWS), self.blocks, strict=True):
                 if (part := bits[first // 8 : (first + BLOCK_ROWS) // 8]).any():

@@ -66,9 +66,10 @@ class Placement:
             taken = ranked[: max(least, int(np.searchsorted(sizes[ranked].cumsum(), rows, "right")))]
             members = wanted & np.isin(state.semids, taken)
             slots = self.index.pictures.slots.values[np.flatnonzero(members)]
-            if beams or len(np.unique(slots)) >= videos or len(taken) == np.count_nonzero(sizes):
+            if beams or len(np.unique(slots)) >= videos or len(taken) == len(found) < width:
                 return members
-            least, width = 2 * len(taken), max(width, 2 * len(taken))
+            least = 2 * max(least, len(taken))
+            width = max(width, least)
         return wanted
 
     def learned_evidence(self, query: Sentence, candidates: Moments, rows: Indices) -> Vectors:

@@ -4,15 +4,16 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from typing import Literal
 
 import numpy as np
+import sqlalchemy as sa
 
 from framescout.arrays import Indices, Vectors
 from framescout.catalog import moments, tables, texts, videos
 from framescout.catalog.moments import Moments
-from framescout.catalog.records import VideoRecord
 from framescout.catalog.texts import Text
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.passages import WITH_NEIGHBOURS, passage_texts
@@ -48,13 +49,14 @@ class Corpus:
 
 
 def gather(resources: Resources, visual: VisualEncoder, seed: int, checkpoint: Callable[[], None]) -> Corpus:
-    with resources.database.reading() as catalog:
-        found = videos.select(
-            catalog, videos.HAS_WORDS, moments.exist(tables.videos.c.content_id, visual.model_name)
-        )
-    remaining = iter(
-        sorted({v.content_id: v for v in found}.values(), key=lambda v: _lot(seed, v.content_id))
+    columns = tables.videos.c
+    query = sa.select(columns.content_id, columns.id).where(
+        videos.HAS_WORDS, moments.exist(columns.content_id, visual.model_name)
     )
+    with resources.database.reading() as catalog:
+        # Of several ids for one file, one with subtitles.
+        found = dict(catalog.execute(query.order_by(columns.track_id.is_not(None))).tuples().all())
+    remaining = (found[content_id] for content_id in sorted(found, key=partial(_lot, seed)))
     examples: list[Example] = []
     ids, pooled = list[int](), list[Vectors]()
     while len(examples) < MOST_EXAMPLES and (batch := list(islice(remaining, _VIDEOS_AT_ONCE))):
@@ -75,11 +77,13 @@ def vectors_of(
 
 
 def _examples_of(
-    resources: Resources, visual: VisualEncoder, batch: list[VideoRecord], checkpoint: Callable[[], None]
+    resources: Resources, visual: VisualEncoder, video_ids: list[str], checkpoint: Callable[[], None]
 ) -> list[tuple[Moments, list[Example]]]:
     checkpoint()
     written: dict[str, list[Text]] = defaultdict(list)
     with resources.database.reading() as catalog:
+        found = {v.id: v for v in videos.select(catalog, tables.videos.c.id.in_(video_ids))}
+        batch = [found[video_id] for video_id in video_ids if video_id in found]
         for text in texts.select(catalog, tables.texts.c.content_id.in_([v.content_id for v in batch])):
             written[text.content_id].append(text)
         read = [

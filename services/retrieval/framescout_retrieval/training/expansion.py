@@ -1,15 +1,14 @@
 """Multi-view query expansion (section 3.2): a vision-language model writes queries for each video."""
 
+import heapq
 import math
 import re
 import time
-from collections import Counter
 from collections.abc import Callable
 
-import numpy as np
+import sqlalchemy as sa
 
 from framescout.catalog import tables, texts, videos
-from framescout.catalog.records import VideoRecord
 from framescout.catalog.texts import Text
 from framescout.errors import FramescoutError, UnavailableError
 from framescout.footage import Footage
@@ -31,6 +30,7 @@ VIEWS = (
     "What colours and details stand out? Answer in one short sentence.",
     "Write a short title for this scene.",
 )
+_FAILURES_IN_A_ROW, _NOTICES = 10, 3
 _SIDE = 512
 _MAX_TOKENS = 24
 _PREAMBLE = re.compile(
@@ -43,30 +43,26 @@ def expand(
     resources: Resources, queries_per_video: int | None, budget_s: float, report: Callable[[float], None]
 ) -> list[str]:
     """Each frame's queries are kept, so a later run goes on from there. Returns notices."""
-    visits, started = _visits(resources, queries_per_video), time.monotonic()
-    passed_over: dict[str, str] = {}
-    for done, (video, turns) in enumerate(visits):
-        spent = 0 if queries_per_video else (time.monotonic() - started) / max(budget_s, 1e-9)
+    waiting, started = _waiting(resources, queries_per_video), time.monotonic()
+    total, failures = sum(len(turns) for *_, turns in waiting), 0
+    left, passed_over = total, list[str]()
+    while waiting and failures < _FAILURES_IN_A_ROW:
+        spent = 0 if queries_per_video else (time.monotonic() - started) / budget_s
         if spent >= 1:
-            return [f"Time ran out with {len(visits) - done} frames still to describe."]
-        report(max(done / len(visits), spent))
+            return [f"Time ran out with {left} queries still to generate.", *passed_over[:_NOTICES]]
+        report(max(1 - left / total, spent))
+        text_count, video_id, turns = heapq.heappop(waiting)
         try:
-            footage = Footage(resources, video)
-            time_s = video.duration_s * _spread_out(turns.start // QUERIES_A_FRAME)
-            picture = footage.pictures(footage.timeline.frames_at([time_s]), _SIDE).result()[0]
+            _describe(resources, video_id, turns[:QUERIES_A_FRAME])
         except FramescoutError as error:
-            passed_over[video.id] = str(error)
+            passed_over.append(f"No more queries for {video_id}: {error}")
+            left, failures = left - len(turns), failures + isinstance(error, UnavailableError)
             continue
-        try:
-            prompts = [VIEWS[turn % len(VIEWS)] for turn in turns]
-            replies = resources.vlm.replies(prompts, picture, max_tokens=_MAX_TOKENS)
-        except UnavailableError as error:
-            return [f"Queries stopped being generated: {error}"]
-        with resources.database.writing() as catalog:
-            if videos.count(catalog, tables.videos.c.content_id == video.content_id):
-                written = zip(turns, map(as_query, replies), strict=True)
-                texts.put(catalog, [Text.generated(video.content_id, n, time_s, text) for n, text in written])
-    return [f"No queries for {video_id}: {cause}" for video_id, cause in list(passed_over.items())[:5]]
+        left, failures = left - len(turns[:QUERIES_A_FRAME]), 0
+        if rest := turns[QUERIES_A_FRAME:]:
+            heapq.heappush(waiting, (text_count + QUERIES_A_FRAME, video_id, rest))
+    gave_up = [f"Generating stopped after {failures} failures in a row."] if waiting else []
+    return gave_up + passed_over[:_NOTICES]
 
 
 def as_query(reply: str) -> str:
@@ -75,25 +71,34 @@ def as_query(reply: str) -> str:
     return sentence.strip(' ."*')[:300] if len(sentence) > 8 else ""
 
 
-def _visits(resources: Resources, queries_per_video: int | None) -> list[tuple[VideoRecord, range]]:
-    """A frame's worth of queries at a time, the videos with the least text first."""
+def _waiting(resources: Resources, queries_per_video: int | None) -> list[tuple[int, str, range]]:
+    """Each video's number of texts, its id and the queries that it lacks, those with the least text first."""
+    columns = tables.videos.c.content_id, tables.videos.c.id, tables.contents.c.duration_s
     with resources.database.reading() as catalog:
-        found = videos.select(catalog, videos.IS_INDEXED, videos.HAS_FILE)
-        generated = texts.count_generated(catalog)
-        captions = Counter(text.content_id for text in texts.select(catalog, tables.texts.c.time_s.is_(None)))
-    is_fast = bool(resources.settings.vlm_url) or has_cuda()
-    visits = []
-    for content_id, video in {video.content_id: video for video in found}.items():
-        few = QUERIES_A_FRAME * math.ceil(video.duration_s / LONGEST_MOMENT_S) - captions[content_id]
+        query = sa.select(*columns).join(tables.contents).where(videos.IS_INDEXED, videos.HAS_FILE)
+        files = {content_id: rest for content_id, *rest in catalog.execute(query)}
+        generated, captions = (texts.counts(catalog, generated=kind) for kind in (True, False))
+    is_fast, waiting = bool(resources.settings.vlm_url) or has_cuda(), []
+    for content_id, (video_id, duration_s) in files.items():
+        few = QUERIES_A_FRAME * math.ceil(duration_s / LONGEST_MOMENT_S) - captions[content_id]
         wanted = MOST_QUERIES if is_fast else min(few, MOST_QUERIES)
-        wanted = wanted if queries_per_video is None else queries_per_video
-        for first in range(generated.get(content_id, 0), wanted, QUERIES_A_FRAME):
-            visits.append(
-                (first + captions[content_id], video, range(first, min(first + QUERIES_A_FRAME, wanted)))
-            )
-    return [(video, turns) for _, video, turns in sorted(visits, key=lambda visit: visit[0])]
+        if turns := range(generated[content_id], wanted if queries_per_video is None else queries_per_video):
+            waiting.append((turns.start + captions[content_id], video_id, turns))
+    return sorted(waiting)
+
+
+def _describe(resources: Resources, video_id: str, turns: range) -> None:
+    with resources.database.reading() as catalog:
+        video = videos.get(catalog, video_id)
+    footage = Footage(resources, video)
+    time_s = video.duration_s * _spread_out(turns.start // QUERIES_A_FRAME)
+    picture = footage.pictures(footage.timeline.frames_at([time_s]), _SIDE).result()[0]
+    replies = resources.vlm.replies([VIEWS[n % len(VIEWS)] for n in turns], picture, max_tokens=_MAX_TOKENS)
+    written = zip(turns, map(as_query, replies), strict=True)
+    with resources.database.writing() as catalog:
+        texts.put(catalog, [Text.generated(video.content_id, n, time_s, text) for n, text in written])
 
 
 def _spread_out(number: int) -> float:
     """Shares of a video that cover it evenly however many are taken, starting from its middle."""
-    return float((0.5 + number * (np.sqrt(5) - 1) / 2) % 1)
+    return (0.5 + number * (math.sqrt(5) - 1) / 2) % 1

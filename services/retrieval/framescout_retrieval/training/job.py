@@ -9,8 +9,9 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from framescout.catalog import tables, texts, trainings, videos
-from framescout.errors import ConflictError, FramescoutError, InvalidRequestError
+from framescout.catalog import tables, texts, trainings
+from framescout.catalog.trainings import Serving
+from framescout.errors import ConflictError, FramescoutError, InvalidRequestError, UnavailableError
 from framescout.resources import Resources
 from framescout.schemas.training import TrainRequest
 from framescout.web.problems import explained
@@ -52,17 +53,19 @@ class TrainingJob:
             except Exception as error:
                 if not self._stopping.is_set():  # stopping pulls the decoders from under a job
                     logger.warning("Training: %s", error, exc_info=type(explained(error)) is FramescoutError)
-                    self.give_up(str(explained(error)))
+                    # An outage leaves it owed, to go on from its checkpoint.
+                    is_outage = isinstance(explained(error), UnavailableError)
+                    self._store(status="queued" if is_outage else "failed", error=str(explained(error)))
 
     def give_up(self, reason: str) -> None:
         with suppress(_CalledOffError):
             self._store(status="failed", error=reason)
 
     def _train(self) -> None:
-        self._store(status="running")
+        self._store(status="running", error=None)
         with self._resources.database.reading() as catalog:
             row = catalog.execute(sa.select(tables.trainings).where(self._is_mine)).first()
-            models = trainings.serving(catalog).models
+            serving = trainings.serving(catalog)
         if row is None:
             raise _CalledOffError
         options = TrainRequest.model_validate(row.options)
@@ -70,27 +73,21 @@ class TrainingJob:
 
         budget_s, report = EXPANSION_SHARE * 60 * options.minutes, partial(self._report, "generating queries")
         notices = expand(self._resources, options.queries_per_video, budget_s, report)
-        self._publish_texts(models[1])
-        visual = self._resources.visual_named(models[0])
+        self._publish_texts(serving)
+        visual = self._resources.visual_named(serving.visual_model)
         corpus = gather(self._resources, visual, options.seed, partial(self._report, "reading the text", 1))
         if not corpus.training:
-            raise InvalidRequestError(
-                " ".join(
-                    [
-                        "No indexed video has text to train on. Give captions, or let queries be generated.",
-                        *notices,
-                    ]
-                )
-            )
+            remedy = " ".join(["Give captions, or let queries be generated.", *notices])
+            raise InvalidRequestError(f"No indexed video has text to train on. {remedy}")
 
         from framescout_retrieval.training.trainer import Trainer  # here, because it imports torch
 
-        trainer = Trainer(self._resources, self._id, models, options, self._report)
+        trainer = Trainer(self._resources, self._id, serving.models, options, self._report)
         indexer = trainer.train(corpus, deadline)
         self._report("fitting the reranker", 1)
         indexer.save(self._resources.objects)
         with self._resources.database.writing() as catalog:
-            if trainings.serving(catalog).visual_model != models[0]:
+            if trainings.serving(catalog).visual_model != serving.visual_model:
                 raise ConflictError("The visual model changed meanwhile. Train again.")
             self._update(
                 catalog,
@@ -102,24 +99,15 @@ class TrainingJob:
             )
             catalog.execute(tables.library.update().values(training_id=self._id))
 
-    def _publish_texts(self, subtitle_model: str) -> None:
+    def _publish_texts(self, serving: Serving) -> None:
         """From here on, search takes the new captions and queries as evidence."""
         vectors, columns = tables.text_vectors.c, tables.texts.c
-        for model in {subtitle_model, self._resources.sentences.model_name}:
+        for model in {serving.subtitle_model, serving.wanted_subtitle_model}:
             has_vector = sa.exists().where(vectors.text_id == columns.id, vectors.model == model)
             with self._resources.database.reading() as catalog:
                 new = sorted(texts.select(catalog, ~has_vector), key=lambda text: text.content_id)
-            encoder = self._resources.sentences_named(model)
-            for first in range(0, len(new), 2048):
-                batch = new[first : first + 2048]
-                self._report("reading the text", first / len(new))
-                # Uninterrupted, so that no vector is stored without its change being recorded.
-                text_vectors(
-                    self._resources, encoder, [(text.id, text.text) for text in batch], lambda _: None
-                )
-                with self._resources.database.writing() as catalog:
-                    owners = tables.videos.c.content_id.in_({text.content_id for text in batch})
-                    videos.record_changes(catalog, [video.id for video in videos.select(catalog, owners)])
+            pairs, report = [(text.id, text.text) for text in new], partial(self._report, "reading the text")
+            text_vectors(self._resources, self._resources.sentences_named(model), pairs, report)
 
     def _report(self, stage: str, share: float) -> None:
         if self._stopping.is_set():

@@ -69,9 +69,9 @@ class Trainer:
                 self._resources, self._visual, looked_at + judged, partial(self._report, "embedding")
             )
 
-        fitting = Fitting.resumed(self._resources.objects, self._id) or Fitting(
-            self._untrained(), self._resources.objects
-        )
+        fitting = Fitting.resumed(self._resources.objects, self._id)
+        if fitting is None or (fitting.indexer.visual_model, fitting.indexer.subtitle_model) != self._models:
+            fitting = Fitting(self._untrained(), self._resources.objects)
         indexer = fitting.indexer
         occupancy = self._place_library(indexer)
         semids = indexer.semids[

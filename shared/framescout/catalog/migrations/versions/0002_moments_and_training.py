@@ -8,7 +8,13 @@ down_revision = "0001"
 
 
 def upgrade() -> None:
-    for name in ("visual_model", "subtitle_model", "training_id"):
+    for name in (
+        "visual_model",
+        "subtitle_model",
+        "training_id",
+        "wanted_visual_model",
+        "wanted_subtitle_model",
+    ):
         op.add_column("library", sa.Column(name, sa.Text()))
     op.add_column("contents", sa.Column("fingerprint", sa.String(64)))
     op.create_table(
