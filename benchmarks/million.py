@@ -62,7 +62,7 @@ def median_ms(client: Client, texts: list[str], index: str) -> int:
 
 
 def adding_ms(server: Server, client: Client, clips: list[Path]) -> tuple[int, int]:
-    """From upload to found: a clip, and a video of imported vectors, where no model hides the index's share."""
+    """From upload to found: a clip, and imported vectors, where no model hides the index's share."""
     add(server, clips[:1])
     by_file, by_vectors = [], []
     for number, clip in enumerate(clips[1:]):

@@ -22,7 +22,7 @@ def untrained(data: Path, work: Path) -> None:
 
 
 def threshold(data: Path, work: Path) -> None:
-    """What a `min_score` of 0.5 keeps of the right clips, and how often a library without it answers nothing."""
+    """How often something reaches a `min_score` of 0.5, with the right clip and without it."""
     pairs, found = queries(data), []
     with serving(ingested(data, work)) as (_, client):
         for video_id, query in pairs[100:400]:

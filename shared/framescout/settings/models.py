@@ -36,7 +36,7 @@ class ModelSettings(Group):
     yolo_text_model: str = "openai/clip-vit-base-patch32"
     """The CLIP whose text tower those weights were trained with."""
     vlm_model: str = "HuggingFaceTB/SmolVLM-256M-Instruct"
-    """The vision-language model that names objects for `preset: paper`: local, or the one at `vlm_url`."""
+    """The vision-language model for `/ask`, `train` and `preset: paper`: local, or the one at `vlm_url`."""
     vlm_url: str | None = None
     """An OpenAI-compatible endpoint, such as `http://localhost:11434/v1`. Frames are sent to it."""
     vlm_api_key: SecretStr | None = None
