@@ -8,7 +8,7 @@ from typing import Any
 from benchmarks.servers import Server
 from framescout import Client
 from framescout_cli.evaluation.datasets import read_questions
-from framescout_cli.evaluation.keyframes import evaluate
+from framescout_cli.evaluation.scoring import evaluate
 
 RUNS: dict[str, dict[str, Any]] = {
     **{f"{signal} alone": {"k": 4, "signals": [signal]} for signal in ("quote", "meaning", "picture")},

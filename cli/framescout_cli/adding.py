@@ -1,8 +1,8 @@
 """Sends the videos that the library lacks, and follows their indexing."""
 
 import hashlib
-import unicodedata
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -14,6 +14,7 @@ import platformdirs
 from framescout import Client
 from framescout.client.steps import printable
 from framescout.errors import ForbiddenError, FramescoutError, UnauthorizedError, UnavailableError
+from framescout.file_names import shown_name
 from framescout.schemas.videos import Video
 from framescout_cli.files import sidecar
 from framescout_cli.terminal import progress_bars, warn
@@ -34,9 +35,10 @@ class Sender:
     """The videos that `file` has put into the library."""
 
     def __post_init__(self) -> None:
-        self._sha256 = joblib.Memory(platformdirs.user_cache_path("framescout") / "hashes", verbose=0).cache(
-            _sha256
-        )
+        self._sha256 = _sha256
+        with suppress(OSError):  # a read-only home costs only time
+            memory = joblib.Memory(platformdirs.user_cache_path("framescout") / "hashes", verbose=0)
+            self._sha256 = memory.cache(_sha256)
 
     def source(self, key: str) -> Video:
         return self._add(None, key, self.subtitles)
@@ -49,7 +51,7 @@ class Sender:
             sha256=sha256, size_bytes=facts.st_size, path=file.parent.resolve() / file.name
         )
         subtitles = self.subtitles or (sidecar(file, self.language) if self.sidecars else None)
-        name = unicodedata.normalize("NFC", printable(file.name))
+        name = shown_name(printable(file.name))
         same = next((v for v in known.videos if (v.id == self.id if self.id else v.name == name)), None)
         # A source that has moved is sent again, which tells the server where it is now.
         if same and same.source in (None, known.source):

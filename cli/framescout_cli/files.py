@@ -6,11 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from framescout.errors import InvalidRequestError
-
-_VIDEO_SUFFIXES = (
-    *(".3g2", ".3gp", ".asf", ".avi", ".divx", ".dv", ".flv", ".m2t", ".m2ts", ".m4v", ".mkv", ".mov"),
-    *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".qt", ".ts", ".vob", ".webm", ".wmv"),
-)
+from framescout.file_names import VIDEO_SUFFIXES
 
 
 def video_files(paths: Sequence[Path]) -> Iterator[Path]:
@@ -23,7 +19,7 @@ def video_files(paths: Sequence[Path]) -> Iterator[Path]:
             continue
         for file in sorted(path.rglob("*")):
             hidden = any(part.startswith(".") for part in file.relative_to(path).parts)
-            if file.suffix.lower() in _VIDEO_SUFFIXES and file.is_file() and not hidden:
+            if file.suffix.lower() in VIDEO_SUFFIXES and file.is_file() and not hidden:
                 yield file
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
@@ -36,3 +37,9 @@ def sole_owner(settings: Settings) -> Iterator[None]:
     with lock:
         remove_drafts(settings.data_dir)
         yield
+
+
+def apart(settings: Settings, data_dir: Path) -> Settings:
+    """The user's models, without the library that the settings name."""
+    unshared = dict.fromkeys(("database_url", "storage_url", "redis_url", "api_key"))
+    return settings.model_copy(update={"data_dir": data_dir, **unshared})

@@ -15,25 +15,24 @@ from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.models.preparation import loading
 from framescout.resources import Resources
 from framescout.settings import Settings
+from framescout_cli.opening import apart
 from framescout_keyframes.models import Models
 
 
 def prefetch_models(settings: Settings) -> Iterator[str]:
     """The name of each model, once it is ready. One that an earlier run made ready is not loaded again."""
-    with TemporaryDirectory() as folder:
-        no_library = {"data_dir": Path(folder), "database_url": None, "storage_url": None, "redis_url": None}
-        with closing(Resources(settings.model_copy(update=no_library))) as resources:
-            for name, load in _loaders(resources):
-                what = f"{name} {version('framescout')} {settings.runtime} {has_cuda()}"
-                mark = f".prefetched-{hashlib.sha256(what.encode()).hexdigest()[:16]}"
-                # In both caches, since either may be emptied alone.
-                marks = [settings.model_dir / mark, Path(HF_HUB_CACHE, mark)]
-                if not all(path.exists() for path in marks):
-                    load()
-                    for path in marks:
-                        path.parent.mkdir(parents=True, exist_ok=True)
-                        path.touch()
-                yield name
+    with TemporaryDirectory() as folder, closing(Resources(apart(settings, Path(folder)))) as resources:
+        for name, load in _loaders(resources):
+            what = f"{name} {version('framescout')} {settings.runtime} {has_cuda()}"
+            mark = f".prefetched-{hashlib.sha256(what.encode()).hexdigest()[:16]}"
+            # In both caches, since either may be emptied alone.
+            marks = [settings.model_dir / mark, Path(HF_HUB_CACHE, mark)]
+            if not all(path.exists() for path in marks):
+                load()
+                for path in marks:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    path.touch()
+            yield name
 
 
 def _loaders(resources: Resources) -> Iterator[tuple[str, Callable[[], object]]]:
@@ -41,7 +40,12 @@ def _loaders(resources: Resources) -> Iterator[tuple[str, Callable[[], object]]]
     yield settings.visual_model, lambda: _prepare(models.visual)
     yield settings.subtitle_model, lambda: _prepare(models.sentences)
     yield settings.paper_subtitle_model, lambda: models.paper_sentences.embed_query("a")
-    yield str(settings.yolo_weights or settings.detector_model), lambda: models.detector.image_side
+    detector = (
+        f"{settings.yolo_weights} with {settings.yolo_text_model}"
+        if settings.yolo_weights
+        else settings.detector_model
+    )
+    yield detector, lambda: models.detector.detect(synthetic_frames(models.detector.image_side)[0], ["a"])
     yield settings.indexer_model, lambda: _load_t5(settings.indexer_model)
     if transcriber := resources.transcriber:
         yield settings.speech_model, transcriber.model

@@ -93,7 +93,7 @@ def introduce(url: str, api_key: str | None, marker: Path) -> None:
     """Add the samples unless `marker` says that it was done, then print two calls to try."""
     with Client(url, api_key=api_key) as client:
         if not marker.exists():
-            out.print("Adding the sample library. A first start downloads about 2 GB of models.")
+            out.print("Adding the sample library. A first start downloads about 3 GB of models.")
             with tempfile.TemporaryDirectory() as folder:
                 for video in write_samples(Path(folder)):
                     client.add(video, subtitles=video.with_suffix(".srt"), metadata={"sample": True})

@@ -33,7 +33,12 @@ class _Server(uvicorn.Server):
     def __init__(self, app: FastAPI, when_started: Callable[[], None]) -> None:
         super().__init__(
             uvicorn.Config(
-                app, log_config=None, log_level="warning", proxy_headers=False, timeout_graceful_shutdown=10
+                app,
+                log_config=None,
+                log_level="warning",
+                proxy_headers=False,
+                timeout_graceful_shutdown=10,
+                timeout_keep_alive=75,  # longer than a proxy keeps a connection, so that the proxy is the one to close it
             )
         )
         self._when_started = when_started

@@ -1,6 +1,5 @@
 """The keyframes service inside the command itself, for a question about a file when no server runs."""
 
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -9,16 +8,14 @@ import httpx
 import platformdirs
 
 from framescout import AsyncClient, intake
-from framescout.catalog import tables, videos
+from framescout.catalog import videos
 from framescout.resources import Resources
 from framescout.subtitles.reading import read_subtitles
-from framescout_cli.opening import read_settings
+from framescout_cli.opening import apart, read_settings
 from framescout_keyframes.app import create_app
 from framescout_keyframes.one_offs import register_one_off
 
 KEPT_S = 30 * 24 * 3600  # a file's frame vectors stay this long, so that further questions are quick
-# The models are the user's, but a library that the settings name is left alone.
-_UNSHARED = dict.fromkeys(("database_url", "storage_url", "redis_url", "api_key"))
 
 
 @contextmanager
@@ -26,12 +23,11 @@ def alone_with(file: Path, subtitles: Path | None, language: str | None) -> Iter
     """A client that needs no socket, and the id under which it knows the file. Nothing is copied."""
     file, folder = file.resolve(), platformdirs.user_cache_path("framescout") / "standalone"
     cues = read_subtitles(subtitles.read_bytes(), subtitles.name) if subtitles else None
-    settings = read_settings(data_dir=folder, sources=[str(file.parent)]).model_copy(update=_UNSHARED)
+    settings = apart(read_settings(sources=[str(file.parent)]), folder)
     with closing(Resources(settings)) as resources:
         arrival = intake.from_source(resources, file.name, cues, language, sidecars=False)
         video = register_one_off(resources, arrival, KEPT_S)
         with resources.database.writing() as catalog:
-            for expired in videos.select(catalog, tables.videos.c.expires_at <= time.time()):
-                videos.delete(catalog, expired)
+            videos.delete_expired(catalog)
         app = create_app(resources, httpx.AsyncBaseTransport())  # there is no library to search
         yield AsyncClient("http://localhost", transport=httpx.ASGITransport(app)), video.id

@@ -12,7 +12,7 @@ from framescout import AsyncClient
 from framescout.errors import InvalidRequestError, UnavailableError
 from framescout.hosts import is_loopback
 from framescout_cli.files import sidecar
-from framescout_cli.terminal import warn
+from framescout_cli.terminal import err, warn
 
 T = TypeVar("T")
 
@@ -48,7 +48,8 @@ def answered(call: Call[T], subject: Subject, url: str | None, *, no_server: boo
 async def _by_server(call: Call[T], subject: Subject, url: str | None) -> T:
     async with AsyncClient(url) as client:
         try:
-            return await call(client, subject)
+            with err.status("Waiting. A first call downloads models, which the server's terminal shows"):
+                return await call(client, subject)
         except UnavailableError as error:
             is_off = isinstance(error.__cause__, httpx.ConnectError) and is_loopback(client.url.host)
             if not (is_off and subject.video):

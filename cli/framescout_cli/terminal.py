@@ -43,7 +43,7 @@ def progress_bars() -> "Progress":
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     table = Table(box=None, pad_edge=False)
     for heading in headings:
-        table.add_column(heading, overflow="fold")
+        table.add_column(heading, overflow="fold", no_wrap=heading in ("id", "video", "file"))  # to be copied
     for row in rows:
         table.add_row(*(Text(plain("" if cell is None else cell)) for cell in row))
     out.print(table)

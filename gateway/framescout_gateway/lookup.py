@@ -44,5 +44,7 @@ def add_lookup(app: FastAPI, settings: Settings, database: Database, storage: St
 
         # The server may see the same share under another name, so every tail of the path is tried.
         parts = PurePosixPath(path.lstrip("/")).parts[-_DEEPEST_KEY:]
-        keys = ["/".join(parts[first:]) for first in range(len(parts))] + known
+        # A copy elsewhere on the share must not draw a video away from where it still lies.
+        namesakes = [key for key in known if PurePosixPath(key).parts[-1:] == parts[-1:]]
+        keys = namesakes + ["/".join(parts[first:]) for first in range(len(parts))] + known
         return Lookup(videos=[links.video(twin) for twin in twins], source=next(filter(holds_it, keys), None))

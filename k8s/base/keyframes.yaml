@@ -18,7 +18,7 @@ spec:
           readinessProbe:
             httpGet: { path: /readyz, port: http }
           resources:
-            requests: { cpu: "2", memory: 4Gi }
+            requests: { cpu: "2", memory: 4Gi, ephemeral-storage: 10Gi }
             limits: { cpu: "4", memory: 8Gi }
 ---
 apiVersion: v1

@@ -42,7 +42,7 @@ def back_up(settings: Settings, out: IO[bytes]) -> Summary:
         raise InvalidRequestError(f"There is no library in {settings.data_dir}. Name one with --data-dir.")
     files_of = partial(_files, Storage(settings), Objects(settings))
     with (
-        closing(Database(settings)) as database,
+        closing(Database(settings, upgrade=False)) as database,
         _scratch(settings) as scratch,
         zipfile.ZipFile(out, "w") as archive,
     ):
@@ -82,6 +82,9 @@ def restore(settings: Settings, backup: IO[bytes]) -> Summary:
             with database.writing() as target:
                 _require_empty(target)
                 copy_catalog(source, target)
+            for name in names:  # again, since a running server clears away indexers that no catalog names
+                if name.startswith(_OBJECTS):
+                    _restore_file(archive, name, storage, objects)
             with closing(open_shared_cache(settings)) as cache:
                 cache.clear()
             return _summary(source, set(names))

@@ -55,12 +55,12 @@ def _json_entries(value: object) -> Iterator[tuple[object, object]]:
             yield video_id, sentences
         case list():
             yield from (entry for item in value for entry in _json_entries(item))
-        case dict() if _is_record(list(fields := by_field_name(value.items()))) and not _listed_records(
-            value
-        ):
-            yield _id_of(fields), _sentence_values(fields)
         case dict() if records := _listed_records(value):
             yield from _json_entries(records)
+        case dict() if all(isinstance(item, list) for item in value.values()):
+            yield from value.items()  # whatever its videos are called, since no record's id is a list
+        case dict() if _is_record(list(fields := by_field_name(value.items()))):
+            yield _id_of(fields), _sentence_values(fields)
         case dict() if _has_id_field(value):
             raise InvalidRequestError(f"{reprlib.repr(value)} has no `sentence` or `caption`. Add one.")
         case dict():

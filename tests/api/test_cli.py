@@ -13,7 +13,7 @@ import pytest
 from huggingface_hub import constants
 from PIL import Image
 
-from benchmarks.servers import Server
+from benchmarks.servers import Server, wait_until
 from framescout.settings import Settings
 from tests.api.films import film, srt
 
@@ -44,18 +44,19 @@ def test_the_first_start_prints_two_calls_that_find_the_right_things(tmp_path):
         server.wait_for_log(r"/keyframes .*\n", 600)
         calls = [shlex.split(line) for line in re.findall(r"^curl .*", server.log, re.MULTILINE)]
         found, frames = (httpx.post(call[2], content=call[-1], timeout=60).json() for call in calls)
+        wait_until(lambda: httpx.get(f"{server.url}/train").is_success)
     assert (found["results"][0]["video_id"], found["results"][0]["start_s"]) == ("slow-morning", 10)
     assert [frame["time_s"] // 10 for frame in frames["keyframes"]] == [1, 2]
 
 
-def test_add_takes_a_folder_with_sidecars_and_goes_on_past_a_bad_file(stack, tmp_path):
+def test_add_takes_a_folder_with_sidecars_and_goes_on_past_a_bad_file(single, tmp_path):
     (tmp_path / "trip").mkdir()
     film(tmp_path / "trip" / "Mint.MP4", ("coins.png", 2))
     srt(tmp_path / "trip" / "Mint.de.srt", (0, 2, "[bold]Die Münzen[/bold] sind aus Silber."))
     for name in ("broken.mov", "notes.txt", "._Mint.MP4"):
         (tmp_path / name).write_text("not a video")
 
-    done = framescout("add", tmp_path, "--json", url=stack.gateway.url)
+    done = framescout("add", tmp_path, "--json", url=single.gateway.url)
     assert [(v["id"], v["status"], v["subtitles"]) for v in json.loads(done.stdout)] == [
         ("Mint", "ready", "file")
     ]
@@ -63,7 +64,7 @@ def test_add_takes_a_folder_with_sidecars_and_goes_on_past_a_bad_file(stack, tmp
     assert "broken.mov: The file is not a video" in done.stderr
     assert "1 of 2" in done.stderr
 
-    table = framescout("search", "Münzen aus Silber", "-k", 1, url=stack.gateway.url).stdout
+    table = framescout("search", "Münzen aus Silber", "-k", 1, url=single.gateway.url).stdout
     assert re.search(r"Mint +0:00.0-0:02.0 +speech +\[bold\]Die Münzen", table)
 
 

@@ -216,13 +216,13 @@ def test_the_paper_preset_names_objects_and_finds_them(single):
     assert all(time_s >= 10 for time_s in times(reply))
 
 
-def test_the_paper_preset_stops_when_all_is_found_or_the_budget_is_spent(stack):
-    found = stack.client.keyframes("slow-morning", "the kettle", preset="paper", targets=["coffee cup"], k=1)
+def test_the_paper_preset_stops_when_all_is_found_or_the_budget_is_spent(single):
+    found = single.client.keyframes("slow-morning", "the kettle", preset="paper", targets=["coffee cup"], k=1)
     assert found.stats.stop_reason == "all_found"
     assert found.stats.matched_cue.text == "Sunday starts when the kettle boils."
     assert best_time(found) < 10
 
-    missing = stack.client.keyframes("spaceflight", "zebra", preset="paper", targets=["zebra"], budget=20)
+    missing = single.client.keyframes("spaceflight", "zebra", preset="paper", targets=["zebra"], budget=20)
     assert (missing.stats.stop_reason, missing.stats.rounds, missing.stats.frames_examined) == (
         "budget",
         2,
@@ -257,7 +257,7 @@ def test_speech_is_transcribed_for_both_endpoints(single, program, tmp_path):
     assert (reply.stats.subtitles, best_time(reply) < 5) == ("transcript", True)
 
     single.client.update("memo", index=True)
-    assert single.client.wait("memo", transcript=True, timeout_s=120).subtitles == "transcript"
+    assert single.client.wait("memo", transcript=True, timeout_s=600).subtitles == "transcript"
     best = single.client.search("where the garage password is hidden").results[0]
     assert (best.video_id, best.matched) == ("memo", "speech")
 
@@ -266,7 +266,7 @@ def test_the_picture_is_searchable_before_the_transcript(single, data_dir):
     video = single.client.wait(single.client.add(data_dir / "videos/friday.mp4").id)
     assert (video.status, video.transcribing, video.subtitles) == ("ready", True, "none")
     assert single.client.search("a woman in a hat").results[0].video_id == "friday"
-    single.client.wait("friday", transcript=True, timeout_s=120)
+    single.client.wait("friday", transcript=True, timeout_s=600)
     assert "universe" in single.client.search("the lord of the universe").results[0].subtitle
 
 

@@ -76,7 +76,7 @@ def test_filters_apply_before_the_cut_to_k(stack, conditions, video_id):
     assert ids(stack.client.search("a cat", k=1, filter=conditions)) == [video_id]
 
 
-def test_a_long_video_is_found_by_each_brief_moment(stack, tmp_path):
+def test_a_long_video_is_found_by_each_brief_moment(single, tmp_path):
     scenes = [
         ("moon.png", 70),
         ("coins.png", 3),
@@ -85,8 +85,8 @@ def test_a_long_video_is_found_by_each_brief_moment(stack, tmp_path):
         ("coins.png", 4),
         ("moon.png", 30),
     ]
-    stack.client.wait(stack.client.add(film(tmp_path / "long.mp4", *scenes)).id)
-    best = stack.client.search("rows of old coins").results[0]
+    single.client.wait(single.client.add(film(tmp_path / "long.mp4", *scenes)).id)
+    best = single.client.search("rows of old coins").results[0]
     assert best.video_id == "long"
     spans = sorted((moment.start_s, moment.end_s) for moment in [best, *best.moments])
     assert spans == [pytest.approx((70, 73), abs=0.5), pytest.approx((143, 147), abs=0.5)]

@@ -11,6 +11,10 @@ CHOICES = ["a dog", "red", "dark red", "猫"]
     [
         ("Answer: B", 1),
         ("b", 1),
+        ("The answer is B because it is red.", 1),
+        ("B - a kitten", 1),
+        ("Option A: no. Option B: yes. Answer: B", 1),
+        ("Dog.", 0),
         ("**C**", 2),
         ("D. 猫", 3),
         ("The best answer is (A).", 0),

@@ -133,7 +133,7 @@ def trained(stack):
     stack.client.wait_for_training(timeout_s=600)
 
 
-def test_a_new_indexer_reaches_every_replica_and_they_share_its_candidates(stack, trained):
+def test_a_new_indexer_reaches_every_replica_and_they_share_its_candidates(stack, parts, trained):
     time.sleep(PROMISED_S)
     first, second = stack.retrieval
     ranking = found(stack, first, "a cat at breakfast", index="semid")
@@ -142,6 +142,18 @@ def test_a_new_indexer_reaches_every_replica_and_they_share_its_candidates(stack
     assert [replica.count("beam_searches") for replica in stack.retrieval] == [1, 0]
     assert found(stack, second, "a garden wall", index="semid")
     assert second.count("beam_searches") == 1
+
+    def misses(replica):
+        found(stack, replica, "a cat at breakfast", index="semid")
+        return replica.count("cache_misses", cache="semids")
+
+    # A replica that has the next indexer cannot use the candidates of the last.
+    before = [misses(replica) for replica in stack.retrieval]
+    stack.client.train(queries_per_video=0, epochs=1)
+    stack.client.wait_for_training(timeout_s=600)
+    for replica, missed in zip(stack.retrieval, before, strict=True):
+        wait_until(lambda replica=replica, missed=missed: misses(replica) > missed)
+        parts.redis.client.unlink(*parts.redis.client.keys("*semids*"))
 
 
 def test_a_backup_of_the_running_cluster_answers_as_it_did(stack, trained, samples, tmp_path):

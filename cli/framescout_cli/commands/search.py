@@ -1,12 +1,13 @@
 """`framescout search`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Argument, Option
 
 from framescout import Client
 from framescout.labels import clock
+from framescout.schemas.search import IndexChoice
 from framescout_cli.options import AsJson, Filter, Url, json_object
 from framescout_cli.terminal import out, print_table
 
@@ -19,9 +20,7 @@ def search(
     k: Annotated[int, Option("-k", "--k", help="How many videos.")] = 10,
     filter: Filter = None,
     min_score: Annotated[float | None, Option(help="Leave out weaker results.")] = None,
-    index: Annotated[
-        Literal["auto", "exact", "ann", "semid"], Option(help="What picks the candidates.")
-    ] = "auto",
+    index: Annotated[IndexChoice, Option(help="What picks the candidates.")] = "auto",
     as_json: AsJson = False,
     url: Url = None,
 ) -> None:

@@ -1,5 +1,6 @@
 """The options and the report of `framescout eval`."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, get_args
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 from typer import Argument, Option
 
-from framescout import Client
+from framescout import Client, FramescoutError
 from framescout.errors import InvalidRequestError
 from framescout.schemas.keyframes import Preset
 from framescout_cli.files import VideoFolder
@@ -41,7 +42,7 @@ def keyframes(
     """How often one of the k frames falls on the answer. The videos are added, then deleted again."""
     # Imported here because they load SciPy, which the other commands should not wait for.
     from framescout_cli.evaluation.datasets import read_questions
-    from framescout_cli.evaluation.keyframes import first_of_each_kind
+    from framescout_cli.evaluation.scoring import first_of_each_kind
 
     questions = [
         question for path in paths for question in first_of_each_kind(read_questions(path), per_kind)
@@ -75,8 +76,8 @@ def qa(
     url: Url = None,
 ) -> None:
     """How often the model answers rightly from each preset's frames. The videos are added, then deleted."""
-    from framescout_cli.evaluation.keyframes import first_of_each_kind
     from framescout_cli.evaluation.qa import read_answered
+    from framescout_cli.evaluation.scoring import first_of_each_kind
 
     if unknown := set(preset or []) - set(get_args(Preset)):
         raise InvalidRequestError(f"--preset is auto, paper or uniform, not {unknown.pop()!r}.")
@@ -127,12 +128,17 @@ def search(
 def _scored(
     questions: Sequence["Question"], runs: Sequence[dict[str, Any]], url: str | None, *, cold: bool
 ) -> list[dict[str, object]]:
-    from framescout_cli.evaluation.keyframes import evaluate
+    from framescout_cli.evaluation.scoring import evaluate
 
-    with Client(url) as client, progress_bars() as bars:
-        steps = evaluate(client, questions, runs, cold=cold)
-        *_, tallies = bars.track(steps, len(questions), description="Asking")
-    return [
-        {"preset": run["preset"], "k": run["k"], **tally.summary()}
-        for run, tally in zip(runs, tallies, strict=True)
-    ]
+    rows: list[dict[str, object]] = []
+    try:
+        with Client(url) as client, progress_bars() as bars:
+            steps = evaluate(client, questions, runs, cold=cold)
+            for tallies in bars.track(steps, len(questions), description="Asking"):
+                pairs = zip(runs, tallies, strict=True)
+                rows = [{"preset": run["preset"], "k": run["k"], **tally.summary()} for run, tally in pairs]
+    except (FramescoutError, KeyboardInterrupt):
+        if rows:  # they may have taken hours
+            warn(f"Stopped early. The scores so far: {json.dumps(rows)}")
+        raise
+    return rows

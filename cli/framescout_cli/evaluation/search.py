@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError
+from framescout.schemas.search import IndexChoice
 from framescout_cli.adding import Sender, add_all
 from framescout_cli.files import VideoFolder
 
@@ -62,7 +63,7 @@ def measure_search(
 
 def settings(indexes: Sequence[str], candidates: Sequence[int] | None, beams: int | None) -> list[Any]:
     """The options of each run of `measure_search`."""
-    if unknown := set(indexes) - {"auto", "exact", "ann", "semid"}:
+    if unknown := set(indexes) - set(get_args(IndexChoice)):
         raise InvalidRequestError(f"--index is auto, exact, ann or semid, not {unknown.pop()!r}.")
     if beams and "semid" not in indexes:
         raise InvalidRequestError("--beams goes with --index semid.")

@@ -1,4 +1,4 @@
-# Probes, and updates that drop no call.
+# Probes, and updates that drop no call of under 10 s.
 apiVersion: apps/v1
 kind: Deployment
 metadata:

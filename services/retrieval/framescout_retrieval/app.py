@@ -11,7 +11,7 @@ from fastapi.concurrency import run_in_threadpool
 from pydantic import Field
 
 from framescout import intake
-from framescout.errors import InvalidRequestError
+from framescout.errors import InvalidRequestError, UnavailableError
 from framescout.resources import Resources
 from framescout.schemas import common
 from framescout.schemas.search import SearchRequest, SearchResponse
@@ -65,7 +65,11 @@ def create_app(resources: Resources) -> FastAPI:
         keeper.stop()
         await run_in_threadpool(jobs.stop)
 
-    app = new_app("retrieval", resources.settings, lifespan)
+    async def is_caught_up(_: Request) -> None:
+        if not keeper.has_caught_up:
+            raise UnavailableError("Search has not caught up with the catalog. The log says what it lacks.")
+
+    app = new_app("retrieval", resources.settings, lifespan, [is_caught_up])
 
     def add(body: Body[NewVideo]) -> Video:
         fields, file, cues = body.fields, body.files.get("file"), body.cues()

@@ -1,7 +1,6 @@
 """Adding, changing and deleting the library's videos."""
 
 import re
-import time
 import unicodedata
 from dataclasses import replace
 from pathlib import PurePosixPath
@@ -77,9 +76,7 @@ class Library:
 
     def keep_house(self) -> None:
         with self._database.writing() as catalog:
-            expired = videos.select(catalog, tables.videos.c.expires_at <= time.time())
-            for video in expired:
-                videos.delete(catalog, video)
+            expired = videos.delete_expired(catalog)
         for video in expired:
             self._resources.forget(video)
         remove_loose_uploads(self._resources)

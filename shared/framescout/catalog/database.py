@@ -7,6 +7,8 @@ from typing import Any
 import sqlalchemy as sa
 from alembic import command
 from alembic.config import Config
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
 from alembic.util import CommandError
 from sqlalchemy.dialects import postgresql, sqlite
 
@@ -17,11 +19,11 @@ from framescout.settings import Settings
 
 
 class Database:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, *, upgrade: bool = True) -> None:
         self._engines = open_engines(settings)
         try:
             with self._engines.migrating() as connection:
-                _migrate(connection)
+                _migrate(connection, upgrade)
         except BaseException:
             self.close()
             raise
@@ -54,9 +56,18 @@ def insert_missing(connection: sa.Connection, table: sa.Table, rows: Sequence[Ma
         connection.execute(insert.on_conflict_do_nothing(), rows)
 
 
-def _migrate(connection: sa.Connection) -> None:
+def _migrate(connection: sa.Connection, upgrade: bool) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", "framescout.catalog:migrations")
+    revision, head = (
+        MigrationContext.configure(connection).get_current_revision(),
+        ScriptDirectory.from_config(config).get_current_head(),
+    )
+    if not upgrade and revision and revision < str(head):
+        raise ConflictError(
+            "An older Framescout wrote this library, and could not open it once it was upgraded. "
+            "Use that release, or run `framescout migrate` first."
+        )
     try:
         command.upgrade(config, "head")
     except CommandError as error:

@@ -66,6 +66,14 @@ def delete(connection: sa.Connection, video: VideoRecord) -> None:
         record_changes(connection, [video.id])
 
 
+def delete_expired(connection: sa.Connection) -> list[VideoRecord]:
+    """The one-off uploads whose time is up."""
+    expired = select(connection, videos.c.expires_at <= time.time())
+    for video in expired:
+        delete(connection, video)
+    return expired
+
+
 def changed_since(connection: sa.Connection, version: int, limit: int) -> list[tuple[str, int]]:
     """(id, version) of the videos whose search entry has changed or gone, oldest change first."""
     newer = sa.select(changes).where(changes.c.version > version).order_by(changes.c.version).limit(limit)

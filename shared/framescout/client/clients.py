@@ -185,6 +185,8 @@ def _explained(url: httpx.URL) -> Iterator[None]:
         yield
     except UnicodeEncodeError as error:
         raise InvalidRequestError("The text is not valid Unicode. Set the terminal to UTF-8.") from error
+    except ValueError as error:
+        raise InvalidRequestError(f"The request cannot be sent: {error}.") from error
     except httpx.TransportError as error:
         raise UnavailableError(
             f"No answer from {url}: {error}. Start `framescout serve`, or check the URL."

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, TypedDict, Unpack
 
 import httpx
 
@@ -11,7 +11,7 @@ from framescout.client.frames import Frames
 from framescout.client.steps import FilePath, Model, Steps
 from framescout.schemas.ask import AskResponse
 from framescout.schemas.keyframes import KeyframeResponse, Preset, Signal
-from framescout.schemas.search import IndexName, SearchResponse
+from framescout.schemas.search import IndexChoice, SearchResponse
 
 IdOrFile = str | os.PathLike[str]
 
@@ -21,7 +21,7 @@ class SearchOptions(TypedDict, total=False):
     like_time_s: float | None
     k: int | None
     offset: int | None
-    index: Literal["auto", IndexName] | None
+    index: IndexChoice | None
     filter: Mapping[str, Any] | None
     min_score: float | None
     candidates: int | None

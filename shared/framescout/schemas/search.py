@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError, ValidatorFunc
 from framescout.schemas.common import Query, Request
 
 IndexName = Literal["exact", "ann", "semid"]
+IndexChoice = Literal["auto", IndexName]
 Scalar = bool | int | float | str
 
 
@@ -37,7 +38,7 @@ class SearchRequest(Request):
     like_time_s: float | None = Field(None, ge=0)
     k: int = Field(10, ge=1, le=1000)
     offset: int = Field(0, ge=0, le=10_000)
-    index: Literal["auto", IndexName] = "auto"
+    index: IndexChoice = "auto"
     filter: Filter = {}
     min_score: float | None = None
     candidates: int | None = Field(None, ge=1, le=10_000)

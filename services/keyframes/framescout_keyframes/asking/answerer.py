@@ -78,7 +78,7 @@ class Answerer:
 
     def _gather(self, video: VideoRecord, options: AskRequest, *cited_s: float) -> _Evidence:
         found, footage = self._finder.find(video, options), Footage(self._resources, video)
-        scale = min(1, (options.max_side or MODEL_SIDE) / max(video.width, video.height))
+        scale = min(1, MODEL_SIDE / max(video.width, video.height))
         size = max(1, round(video.width * scale)), max(1, round(video.height * scale))
         pictures = footage.decode(
             read_frames, [frame.frame_index for frame in found.keyframes], size
@@ -86,7 +86,7 @@ class Answerer:
         cues = track.cues_within(video.duration_s) if (track := footage.track()) else []
         times_s = [frame.time_s for frame in found.keyframes]
         exhibits = [
-            prompts.Exhibit(video.name, time_s, words_between(cues, time_s - NEARBY_S, time_s + NEARBY_S))
+            prompts.Exhibit(video.id, time_s, words_between(cues, time_s - NEARBY_S, time_s + NEARBY_S))
             for time_s in times_s
         ]
         times_s += cited_s

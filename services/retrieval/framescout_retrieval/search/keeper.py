@@ -36,6 +36,7 @@ class Keeper:
         self._placement: Placement | None = None
         self._opening, self._loading, self._compressing = (threading.Lock() for _ in range(3))
         self._stopping = threading.Event()
+        self.has_caught_up = False
         self._saved_slots = 0
         self._seen_version, self._changed_at, self._tended_at = 0, 0.0, time.monotonic()
 
@@ -43,6 +44,7 @@ class Keeper:
         """Catch up, and then follow the catalog in the background."""
         with suppress(UnavailableError):  # searches will say which model is missing
             self._open().catch_up()
+            self.has_caught_up = True
         for step in (self.refresh, self.tend):
             threading.Thread(target=self._repeat, args=(step,), name="search-keeper", daemon=True).start()
 
@@ -64,6 +66,7 @@ class Keeper:
         with self._loading:
             index = self._open()
             index.catch_up()
+            self.has_caught_up = True
             self._placement = self._placed(index, self._serving())
 
     def _repeat(self, step: Callable[[], None]) -> None:
@@ -73,7 +76,7 @@ class Keeper:
             except Exception as error:
                 is_bug = not isinstance(explained(error), UnavailableError)
                 logger.warning("Search is behind the catalog, and will try again: %s", error, exc_info=is_bug)
-                self._stopping.wait(min(5, self._resources.settings.retry_interval_s))
+                self._stopping.wait(self._resources.settings.retry_interval_s)
 
     def _serving(self) -> Serving:
         with self._resources.database.reading() as catalog:

@@ -42,12 +42,17 @@ def save(index: SearchIndex, objects: Objects) -> None:
         full_blocks = {name: table.blocks[:-1] for name, table in index.tables.items()}
         for name, table in index.tables.items():
             parts |= _changing_parts(name, table)
-    for name, blocks in full_blocks.items():
-        for number, block in enumerate(blocks):
-            objects.put(f"{folder}/{name}-{number}.faiss", _serialized(block))
-    for name, data in parts.items():
-        objects.put(f"{folder}/{name}", data)
-    objects.put(f"{folder}/{_CONTENTS}", json.dumps(contents).encode())
+    try:
+        for name, blocks in full_blocks.items():
+            for number, block in enumerate(blocks):
+                objects.put(f"{folder}/{name}-{number}.faiss", _serialized(block))
+        for name, data in parts.items():
+            objects.put(f"{folder}/{name}", data)
+        objects.put(f"{folder}/{_CONTENTS}", json.dumps(contents).encode())
+    except OSError:
+        for key in objects.keys(folder):  # or each try would take more of a disk that is full
+            objects.delete(key)
+        raise
     remove(objects, before_version=int(str(contents["version"])), keep=folder)
 
 

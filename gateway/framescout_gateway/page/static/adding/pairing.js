@@ -4,7 +4,7 @@ const SUBTITLES = /\.(srt|vtt|ass|ssa|ttml|dfxp|sbv)$/i;
 // These are subtitles only when chosen by hand: in a folder they are mostly a camera's metadata.
 const MAYBE_SUBTITLES = /\.(json|xml)$/i;
 // Browsers know no type for many of these.
-const VIDEOS = /\.(3gp|avi|flv|m2ts|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|ts|webm|wmv)$/i;
+const VIDEOS = /\.(3g[2p]|asf|avi|divx|dv|flv|m2ts?|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|qt|ts|vob|webm|wmv)$/i;
 
 const folders = new WeakMap();
 
@@ -21,7 +21,7 @@ export function pair(files) {
   const pairs = files.filter((file) => !isSubtitles(file)).map((file) => ({ file }));
   // Shortest first, so that a.srt wins over a.de.srt.
   const tracks = files.filter(isSubtitles).sort((a, b) => a.name.length - b.name.length);
-  if (pairs.length === 1 && tracks.length === 1)
+  if (pairs.length === 1 && tracks.length === 1 && !folders.has(tracks[0]))
     return { pairs: [{ ...pairs[0], subtitles: tracks[0] }], strays: [] };
 
   const byStem = Map.groupBy(pairs, ({ file }) => withoutExtension(pathOf(file)));
