@@ -38,7 +38,7 @@ class _Server(uvicorn.Server):
                 log_level="warning",
                 proxy_headers=False,
                 timeout_graceful_shutdown=10,
-                timeout_keep_alive=75,  # longer than a proxy keeps a connection, so that the proxy is the one to close it
+                timeout_keep_alive=75,  # longer than a proxy's, so that it is the one to close
             )
         )
         self._when_started = when_started

@@ -5,6 +5,7 @@ from contextlib import closing
 import pytest
 
 from framescout.backups import back_up
+from framescout.catalog.database import Database
 from framescout.errors import ConflictError
 from framescout.settings import Settings
 
