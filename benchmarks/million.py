@@ -41,7 +41,6 @@ def build(data: Path, work: Path) -> None:
     with serving(work / "million") as (server, client):
         fill(client, data, VIDEOS)
         wait_until(lambda: f"search index of {VIDEOS} videos" in server.log, 3600)
-        print(*(line for line in server.log.splitlines() if "Compressed" in line), sep="\n")
 
 
 def recall(client: Client, texts: list[str], **options: object) -> float:

@@ -18,7 +18,8 @@ def configure_logging(settings: Settings) -> None:
     handler.setFormatter(_Json() if as_json else _Text())
     logging.basicConfig(handlers=[handler], force=True)
     logging.captureWarnings(True)
-    logging.getLogger("framescout").setLevel(logging.INFO)
+    for package in ("framescout", "framescout_retrieval"):
+        logging.getLogger(package).setLevel(logging.INFO)
     # In a terminal, a line for each call would bury the rest.
     logging.getLogger(CALLS_LOGGER).setLevel(logging.INFO if as_json else logging.WARNING)
     # Given none, DBOS adds a handler with a format of its own.

@@ -18,23 +18,24 @@ from framescout_retrieval.search.moments import LONGEST_MOMENT_S
 
 MOST_QUERIES = 50
 QUERIES_A_FRAME = 5
+# Worded so that a small model answers with a sentence. Asked "Where is this?", it says one word.
 VIEWS = (
+    "Provide a short caption for this image.",
+    "Describe the action briefly.",
+    "Briefly describe the setting.",
+    "Describe what this video is about.",
     "Describe this picture in one short sentence.",
+    "Describe the main subject briefly.",
     "What is happening here? Answer in one short sentence.",
-    "Who or what is the main subject, and what does it look like? Answer in one short sentence.",
-    "Where is this? Describe the place in one short sentence.",
-    "What kind of video is this from, and what is it about? Answer in one short sentence.",
-    "Write a short caption for this picture.",
-    "What is being done, and with what? Answer in one short sentence.",
-    "Name the things that can be seen, in one short sentence.",
-    "What colours and details stand out? Answer in one short sentence.",
-    "Write a short title for this scene.",
+    "Briefly describe the colors and details.",
+    "Summarize this scene in a sentence.",
+    "Write a brief caption.",
 )
 _FAILURES_IN_A_ROW, _NOTICES = 10, 3
 _SIDE = 512
-_MAX_TOKENS = 24
+_MAX_TOKENS = 20
 _PREAMBLE = re.compile(
-    r"^(in )?(this|the) (image|picture),? ((we|i) can see|shows|depicts|is of|there (is|are))\s+",
+    r"^(in )?(this|the) (image|picture),? ((we|i) can see|shows|depicts|is( of)?|there (is|are))\s+",
     re.I,
 )
 
