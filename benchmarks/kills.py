@@ -23,6 +23,9 @@ from alembic.config import Config
 
 from benchmarks.ledger import LOOKS, Ledger, leftovers, ready, rows
 from benchmarks.servers import Server, wait_until
+from benchmarks.small_clip import write_small_clip
+from framescout.models.preparation import prepared
+from framescout.settings import Settings
 
 KILLS = {"upload": 30, "ingest": 35, "deletion": 20, "migration": 10, "training": 5}
 UPLOAD_BYTES = 8 * 2**20  # so that sending and storing take a good part of the call
@@ -36,11 +39,12 @@ class Run:
     def __init__(self, data_dir: Path, seed: int) -> None:
         self._data_dir, self._random = data_dir, random.Random(seed)
         self._training_s = 0.0
+        self._model = prepared(Settings().model_dir, "small-clip", "random", write_small_clip)
         self.ledger = Ledger(data_dir)
 
     def start(self) -> None:
         # Short, so that what a kill left behind is cleared within the run.
-        self.server = Server(self._data_dir, retry_interval_s=1, takeover_after_s=5)
+        self.server = Server(self._data_dir, visual_model=self._model, retry_interval_s=1, takeover_after_s=5)
         self.http = httpx.Client(base_url=self.server.url, timeout=600)
 
     def stop(self, how: signal.Signals = signal.SIGKILL) -> None:
@@ -56,12 +60,12 @@ class Run:
         return self._kill_during(add, _seconds(add))
 
     def ingest(self) -> bool:
-        def index_two() -> None:
-            added = {self.ledger.add(self.http).id for _ in range(2)}
-            wait_until(lambda: added <= ready(self.http))
+        def index() -> None:
+            added = self.ledger.add(self.http)
+            wait_until(lambda: added.id in ready(self.http))
 
-        self._index_one()  # the first also loads the model
-        return self._kill_during(index_two, _seconds(index_two))
+        index()  # the first also loads the model
+        return self._kill_during(index, _seconds(index))
 
     def deletion(self) -> bool:
         def delete_two() -> None:
@@ -97,10 +101,6 @@ class Run:
         self.ledger.audit(self.http)
         for video_id in list(self.ledger.kept)[:-LOOKS]:
             self.ledger.delete(self.http, video_id)
-
-    def _index_one(self) -> None:
-        added = self.ledger.add(self.http)
-        wait_until(lambda: added.id in ready(self.http))
 
     def _start_training(self) -> None:
         captions = {name: [f"blocks number {name}", f"colours of {name}"] for name in self.ledger.kept}
@@ -186,7 +186,7 @@ def main(kills: Mapping[str, int] = KILLS, seed: int = 0) -> None:
     run = Run(data_dir, seed)
     run.start()
     try:
-        for _ in range(LOOKS):
+        for _ in range(LOOKS + 1):
             run.ledger.add(run.http)
         run.ledger.audit(run.http)
         for number, kind in enumerate(kinds, 1):

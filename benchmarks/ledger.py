@@ -13,6 +13,7 @@ from benchmarks.blocks import blocks, saying
 from benchmarks.servers import wait_until
 
 LOOKS = 3
+_SUBTITLED_EVERY = 5 * LOOKS  # few, since their model takes long to load
 _INDEX = (
     "SELECT start_s, end_s, frame_index FROM stretches JOIN videos v USING (content_id)",
     "SELECT frame_index, vector FROM frame_vectors JOIN videos v USING (content_id)",
@@ -25,7 +26,8 @@ _NOT_OF_VIDEOS = {"alembic_version", "sqlite_sequence", "library", "changes", "t
 @dataclass(frozen=True)
 class Clip:
     id: str
-    look: int
+    kind: tuple[int, bool]
+    """Its look, and whether it has subtitles. Clips of one kind have the same index."""
     data: bytes
 
 
@@ -33,7 +35,7 @@ class Ledger:
     def __init__(self, data_dir: Path) -> None:
         self._data_dir = data_dir
         self._serials = itertools.count()
-        self._index_of_look: dict[int, object] = {}
+        self._index_of_kind: dict[tuple[int, bool], object] = {}
         self.were_ready: set[str] = set()
         self._in_doubt: dict[str, Clip] = {}  # the call to add or delete it got no answer
         self.kept: dict[str, Clip] = {}
@@ -41,8 +43,9 @@ class Ledger:
 
     def add(self, http: httpx.Client, padding_bytes: int = 0) -> Clip:
         serial = next(self._serials)
-        clip = Clip(f"clip-{serial}", serial % LOOKS, blocks(serial % LOOKS, serial, padding_bytes))
-        files = {"file": clip.data} | ({"subtitles": saying("Mind the gap.")} if clip.look == 0 else {})
+        look, is_subtitled = serial % LOOKS, serial % _SUBTITLED_EVERY == 0
+        clip = Clip(f"clip-{serial}", (look, is_subtitled), blocks(look, serial, padding_bytes))
+        files = {"file": clip.data} | ({"subtitles": saying("Mind the gap.")} if is_subtitled else {})
         self._in_doubt[clip.id] = clip
         http.post("/videos", data={"id": clip.id}, files=files).raise_for_status()
         self.kept[clip.id] = self._in_doubt.pop(clip.id)
@@ -55,7 +58,7 @@ class Ledger:
         del self._in_doubt[video_id]
 
     def audit(self, http: httpx.Client) -> None:
-        """The first audit must follow no kill: it learns what each look's index should be."""
+        """The first audit must follow no kill: it learns what each kind's index should be."""
         statuses = _statuses(http)
         self.kept |= {name: clip for name, clip in self._in_doubt.items() if name in statuses}
         self._in_doubt.clear()
@@ -70,7 +73,7 @@ class Ledger:
         for clip in self.kept.values():
             assert http.get(f"/videos/{clip.id}/file").content == clip.data, f"{clip.id} has other bytes."
             index = [sorted(rows(self._data_dir, f"{part} WHERE v.id = ?", clip.id)) for part in _INDEX]
-            assert index == self._index_of_look.setdefault(clip.look, index), f"{clip.id} has another index."
+            assert index == self._index_of_kind.setdefault(clip.kind, index), f"{clip.id} has another index."
 
 
 def ready(http: httpx.Client) -> set[str]:

@@ -5,26 +5,12 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
-import torch
-import transformers
 
 from benchmarks.servers import Server, wait_until
+from benchmarks.small_clip import write_small_clip
 from framescout import Client
 from framescout.errors import UnavailableError
 from tests.api.films import film
-
-
-def write_small_clip_model(folder):
-    tokens = [*"abc", *(f"{letter}</w>" for letter in "abc"), "<|startoftext|>", "<|endoftext|>"]
-    shape = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2}
-    text = shape | {"vocab_size": 8, "bos_token_id": 6, "eos_token_id": 7}
-    torch.manual_seed(0)
-    for part in (
-        transformers.CLIPModel(transformers.CLIPConfig(text_config=text, vision_config=shape)),
-        transformers.CLIPTokenizer(vocab={token: n for n, token in enumerate(tokens)}, merges=[]),
-        transformers.CLIPImageProcessorPil(),
-    ):
-        part.save_pretrained(folder)
 
 
 class Hub(BaseHTTPRequestHandler):
@@ -47,7 +33,7 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    write_small_clip_model(tmp_path / "clip")
+    write_small_clip(tmp_path / "clip")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.folder, server.is_down = tmp_path / "clip", True
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
