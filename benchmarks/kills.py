@@ -23,7 +23,7 @@ from alembic.config import Config
 
 from benchmarks.ledger import LOOKS, Ledger, leftovers, ready, rows
 from benchmarks.servers import Server, wait_until
-from benchmarks.small_clip import write_small_clip
+from benchmarks.small_clip import small_clip
 from framescout.models.preparation import prepared
 from framescout.settings import Settings
 
@@ -39,7 +39,7 @@ class Run:
     def __init__(self, data_dir: Path, seed: int) -> None:
         self._data_dir, self._random = data_dir, random.Random(seed)
         self._training_s = 0.0
-        self._model = prepared(Settings().model_dir, "small-clip", "random", write_small_clip)
+        self._model = prepared(Settings().model_dir, "small-clip", "random", small_clip)
         self.ledger = Ledger(data_dir)
 
     def start(self) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -22,6 +23,14 @@ def wait_until(condition: Callable[[], object], limit_s: float = 120) -> None:
         if time.monotonic() > deadline:
             raise TimeoutError(f"Waited {limit_s} s in vain.")
         time.sleep(0.05)
+
+
+def free_ports(count: int) -> list[int]:
+    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
+    ports = [one.getsockname()[1] for one in sockets]
+    for one in sockets:
+        one.close()
+    return ports
 
 
 class Server:

@@ -8,13 +8,14 @@ from fastapi import Request, Response
 from fastapi.responses import FileResponse, StreamingResponse
 
 from framescout.catalog.records import VideoRecord
-from framescout.storage import CHUNK_BYTES, LocalFile, StoredFile
+from framescout.storage import CHUNK_BYTES, LocalFile, StoredFile, open_upload
 
 
 def file_response(request: Request, video: VideoRecord, file: StoredFile) -> Response:
     etag = f'"{video.content_id}"'
     headers = {"X-Content-Type-Options": "nosniff", "Accept-Ranges": "bytes", "ETag": etag}
     if isinstance(file, LocalFile):
+        open_upload(file).close()  # FileResponse takes a missing file for a bug
         return FileResponse(file.path, media_type=video.media_type, headers=headers)
 
     is_same_file = request.headers.get("if-range", etag) == etag

@@ -1,6 +1,5 @@
 """Tells a client whether a file need be uploaded at all."""
 
-import hashlib
 from contextlib import suppress
 from pathlib import PurePosixPath
 from typing import Annotated
@@ -10,6 +9,7 @@ from fastapi import FastAPI, Query
 from framescout.catalog import tables, videos
 from framescout.catalog.database import Database
 from framescout.errors import InvalidRequestError, UnavailableError
+from framescout.fingerprints import content_id_of
 from framescout.schemas.lookup import Lookup
 from framescout.settings import Settings
 from framescout.storage import Storage
@@ -39,7 +39,7 @@ def add_lookup(app: FastAPI, settings: Settings, database: Database, storage: St
                     if key in known:
                         return True
                     with file.open() as data:
-                        return bool(hashlib.file_digest(data, "sha256").hexdigest() == sha256)  # type: ignore[call-overload]
+                        return content_id_of(data) == sha256
             return False
 
         # The server may see the same share under another name, so every tail of the path is tried.

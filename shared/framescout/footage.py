@@ -19,6 +19,7 @@ from framescout.media.timeline import Timeline
 from framescout.metrics import timed
 from framescout.models.encoders import VisualEncoder
 from framescout.resources import Resources
+from framescout.storage import open_upload
 from framescout.subtitles.cues import Cue, tidy
 
 T = TypeVar("T")
@@ -103,7 +104,8 @@ class Footage:
 
     @functools.cached_property
     def _opener(self) -> Opener:
-        return self._resources.storage.locate(self.video).open
+        file = self._resources.storage.locate(self.video)
+        return file.open if self.video.source else functools.partial(open_upload, file)
 
     def _read_timeline(self) -> Timeline:
         with self._resources.database.reading() as catalog:

@@ -1,14 +1,13 @@
 """Takes a video in: stores it, proves that it plays, and writes its row. A refusal leaves nothing behind."""
 
-import hashlib
+import logging
 import threading
 import time
-import unicodedata
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
-from pathlib import PurePosixPath, PureWindowsPath
+from pathlib import PurePosixPath
 from typing import Any, BinaryIO
 
 import sqlalchemy as sa
@@ -16,11 +15,12 @@ import sqlalchemy as sa
 from framescout.catalog import tables, videos
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import Track, VideoRecord
-from framescout.errors import InvalidRequestError, TooLargeError, UnavailableError
-from framescout.fingerprints import fingerprint
+from framescout.errors import InvalidRequestError, NotFoundError, TooLargeError, UnavailableError
+from framescout.file_names import shown_name
+from framescout.fingerprints import content_id_of, fingerprint
 from framescout.media.probing import Probe, probe
 from framescout.resources import Resources
-from framescout.storage import StoredFile
+from framescout.storage import StoredFile, open_upload
 from framescout.subtitles.cues import MAX_SUBTITLE_BYTES, Cue
 from framescout.subtitles.reading import read_subtitles
 from framescout.subtitles.sidecars import find_sidecar
@@ -29,6 +29,8 @@ from framescout.web.problems import OUTAGES
 _MISFIT = "Many subtitles start after the video ends, and are not used. Are they for another cut of it?"
 _SLOWEST_READ_BYTES_PER_S = 5e6
 _RENEWALS_PER_LEASE = 4
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -44,13 +46,15 @@ class Arrival:
     language: str | None
     source: str | None = None
     upload_key: str | None = None
+    lost_key: str | None = None
+    """An earlier upload of the same bytes, whose file is gone."""
 
 
 def cues_of(data: BinaryIO, name: str | None) -> list[Cue]:
     content = data.read(MAX_SUBTITLE_BYTES + 1)
     if len(content) > MAX_SUBTITLE_BYTES:
         raise TooLargeError(f"Subtitles may have {MAX_SUBTITLE_BYTES // 2**20} MiB. Is this the right file?")
-    return read_subtitles(content, _file_name(name or "subtitles"))
+    return read_subtitles(content, shown_name(name or "subtitles"))
 
 
 @contextmanager
@@ -60,7 +64,24 @@ def uploaded(
     """Store the bytes. They are removed again unless `register` claims them inside the block."""
     with _leased_key(resources) as key:
         file = resources.storage.put_upload(key, data)
-        yield replace(_inspect(resources, file, name or "video", cues, language), upload_key=key)
+        arrival = _inspect(resources, file, name or "video", cues, language)
+        yield replace(arrival, upload_key=key, lost_key=_lost_key(resources, arrival))
+
+
+def _lost_key(resources: Resources, arrival: Arrival) -> str | None:
+    with resources.database.reading() as catalog:
+        key = _earlier_key(catalog, arrival)
+    try:
+        if key:
+            open_upload(resources.storage.upload(key, arrival.size_bytes)).close()
+    except NotFoundError:
+        return key
+    return None
+
+
+def _earlier_key(catalog: sa.Connection, arrival: Arrival) -> str | None:
+    twins = videos.select(catalog, tables.videos.c.content_id == arrival.content_id)
+    return next((twin.upload_key for twin in twins if twin.upload_key), None)
 
 
 @contextmanager
@@ -156,7 +177,11 @@ def remove_loose_uploads(resources: Resources, also: str | None = None) -> None:
                 unrenewed = (loose.c.key == key) & (loose.c.remove_after == remove_after)
                 if not catalog.execute(loose.update().where(unrenewed).values(remove_after=0)).rowcount:
                     continue
-        resources.storage.delete_upload(key)
+        try:
+            resources.storage.delete_upload(key)
+        except OSError as error:
+            logger.warning("The upload %s cannot be removed, and will be tried again: %s", key, error)
+            continue
         with resources.database.writing() as catalog:
             catalog.execute(loose.delete().where(loose.c.key == key))
 
@@ -165,11 +190,14 @@ def claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     """The key under which the bytes stay: an earlier upload's, if they are here already."""
     if arrival.upload_key is None:
         return None
-    twins = videos.select(catalog, tables.videos.c.content_id == arrival.content_id)
-    if earlier := next((twin.upload_key for twin in twins if twin.upload_key), None):
+    earlier = _earlier_key(catalog, arrival)
+    if earlier and earlier != arrival.lost_key:
         return earlier
     if not catalog.execute(tables.loose_uploads.delete().where(_is_leased(arrival.upload_key))).rowcount:
         raise UnavailableError("The server stalled for so long that the upload was cleared. Send it again.")
+    if earlier:
+        bereft = tables.videos.update().where(tables.videos.c.upload_key == earlier)
+        catalog.execute(bereft.values(upload_key=arrival.upload_key))
     return arrival.upload_key
 
 
@@ -179,12 +207,6 @@ def _inspect(
     deadline_s = resources.settings.decode_deadline_s + file.size / _SLOWEST_READ_BYTES_PER_S
     found = resources.decoders.run(probe, file.open, language, deadline_s=deadline_s)
     with file.open() as data:
-        content_id = hashlib.file_digest(data, "sha256").hexdigest()  # type: ignore[call-overload]
+        content_id = content_id_of(data)
         mark = fingerprint(data, file.size)
-    return Arrival(_file_name(name), content_id, mark, file.size, found, cues, language)
-
-
-def _file_name(name: str) -> str:
-    """For showing only; it never becomes a path."""
-    base = unicodedata.normalize("NFC", PureWindowsPath("/" + name).name)
-    return "".join(c for c in base if unicodedata.category(c) not in ("Cc", "Cs"))[-255:] or "video"
+    return Arrival(shown_name(name), content_id, mark, file.size, found, cues, language)

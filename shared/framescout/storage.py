@@ -13,7 +13,7 @@ from obstore.exceptions import BaseError as BucketError
 
 from framescout.buckets import BucketFile, as_os_errors, bucket, put_file
 from framescout.catalog.records import VideoRecord
-from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
+from framescout.errors import ConflictError, InvalidRequestError, NotFoundError, UnavailableError
 from framescout.fingerprints import fingerprint
 from framescout.settings import Settings
 
@@ -36,6 +36,19 @@ class LocalFile:
 
 
 StoredFile = LocalFile | BucketFile
+
+
+def open_upload(file: StoredFile) -> BinaryIO:
+    """Unlike a source, an upload that is not there will not come back by itself."""
+    try:
+        data = file.open()
+        data.read(1)  # a bucket is not asked before this
+    except FileNotFoundError:
+        raise NotFoundError(
+            "The video was deleted meanwhile, or storage has lost its file. Upload it again."
+        ) from None
+    data.seek(0)
+    return data
 
 
 class Storage:

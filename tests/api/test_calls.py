@@ -18,6 +18,7 @@ from prometheus_client import REGISTRY
 
 from benchmarks.servers import wait_until
 from framescout.calls import stop_if_abandoned
+from framescout.fingerprints import content_id_of
 from framescout.logs import configure_logging
 from framescout.media.pool import DecoderPool
 from framescout.schemas.search import SearchRequest
@@ -124,6 +125,17 @@ def test_hanging_up_in_the_queue_gives_up_the_place(rig):
         wait_until(lambda: depth("keyframes") == 45)
     wait_until(lambda: depth("keyframes") == 0)
     assert "late" not in rig.started
+
+
+def test_the_gateway_queues_its_own_lookups_and_stops_hashing_on_a_hang_up():
+    gateway = new_app("gateway", Settings(calls_at_once=1, calls_waiting=0))
+    gateway.get("/lookup")(lambda: content_id_of(SimpleNamespace(read=bytes)))  # a file with no end
+    with listening(gateway) as url:
+        with socket.create_connection(("127.0.0.1", httpx.URL(url).port)) as line:
+            line.sendall(b"GET /lookup HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            wait_until(lambda: depth("lookup") == 1)
+            assert httpx.get(f"{url}/lookup").status_code == 429
+        wait_until(lambda: depth("lookup") == 0)
 
 
 def test_an_upload_that_stalls_gives_up_its_place(rig, monkeypatch):

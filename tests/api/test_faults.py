@@ -8,7 +8,9 @@ from types import SimpleNamespace
 
 import httpx
 import psutil
+import psycopg
 import pytest
+import sqlalchemy as sa
 
 from benchmarks.ledger import rows
 from benchmarks.servers import wait_until
@@ -16,6 +18,7 @@ from framescout import intake
 from framescout.errors import UnavailableError
 from framescout.resources import Resources
 from framescout.settings import Settings
+from framescout.web.problems import explained
 from tests.api.films import film
 
 
@@ -91,10 +94,10 @@ def test_an_upload_that_is_too_large_is_refused_before_it_is_sent(single):
         assert line.recv(12) == b"HTTP/1.1 413"
 
 
-def test_a_caller_who_hangs_up_stops_the_search_for_keyframes(stack, tmp_path):
+def test_a_caller_who_hangs_up_stops_the_search_for_keyframes(single, tmp_path):
     scenes = [(f"slide:Page {n}", 1) for n in range(60)]
-    video = stack.client.add(film(tmp_path / "a.mp4", *scenes), index=False)
-    url, service = httpx.URL(stack.gateway.url), stack.keyframes
+    video = single.client.add(film(tmp_path / "a.mp4", *scenes), index=False)
+    url, service = httpx.URL(single.gateway.url), single.keyframes
     embedded, abandoned = service.count("frames_embedded"), service.count("calls_abandoned", app="keyframes")
     body = f'{{"video_id": "{video.id}", "query": "a horse", "k": 60, "budget": 60}}'
     with socket.create_connection((url.host, url.port)) as line:
@@ -104,6 +107,39 @@ def test_a_caller_who_hangs_up_stops_the_search_for_keyframes(stack, tmp_path):
     wait_until(lambda: not service.metric("queue_depth", queue="keyframes"))
     assert service.count("calls_abandoned", app="keyframes") == abandoned + 1
     assert service.count("frames_embedded") - embedded <= 32
+
+
+def test_a_lost_upload_is_a_404_and_sending_it_again_mends_every_id(single, tmp_path):
+    video, others = film(tmp_path / "a.mp4", ("coins.png", 1)), set(single.uploads())
+    single.client.add(video, index=False)
+    for video_id in ("a", "b"):
+        (key,) = set(single.uploads()) - others
+        (single.gateway.data_dir / "uploads" / key).unlink()
+        for path in ("/videos/a/file", "/videos/a/frames/0.jpg"):
+            reply = single.http.get(path)
+            assert (reply.status_code, "Upload it again" in reply.json()["detail"]) == (404, True)
+        single.http.post(
+            "/videos", data={"id": video_id, "index": "false"}, files={"file": video.read_bytes()}
+        )
+        assert single.http.get("/videos/a/file").content == video.read_bytes()
+
+
+def test_a_file_that_cannot_be_removed_holds_up_nothing(single, tmp_path):
+    video, others = film(tmp_path / "a.mp4", ("coins.png", 1)), set(single.uploads())
+    single.client.add(video, index=False)
+    (stuck,) = (single.gateway.data_dir / "uploads" / key for key in set(single.uploads()) - others)
+    stuck.unlink()
+    stuck.mkdir()  # which not even root can unlink
+    single.client.delete("a")
+    assert single.client.add(video, index=False).status == "stored"
+    stuck.rmdir()
+    wait_until(lambda: not rows(single.gateway.data_dir, "SELECT * FROM loose_uploads"))
+
+
+def test_a_read_only_database_is_an_outage():
+    refusal = sa.exc.InternalError("UPDATE", None, psycopg.errors.ReadOnlySqlTransaction("on secret-host"))
+    told = explained(refusal)
+    assert (told.status, "secret-host" in str(told)) == (503, False)
 
 
 def test_clean_up_spares_an_upload_in_progress_until_its_process_stalls(tmp_path, monkeypatch):

@@ -26,6 +26,12 @@ def test_with_no_key_a_web_page_cannot_call(three_processes, headers):
         assert httpx.get(f"{server.url}/videos", headers={"Origin": server.url}).status_code == 200
 
 
+def test_with_no_key_a_link_from_another_site_opens_the_page(one_process):
+    visit = {"Sec-Fetch-Site": "cross-site"}
+    assert one_process.http.get("/", headers=visit).status_code == 200
+    assert one_process.http.get("/", headers=visit | {"Host": "videos.example"}).status_code == 403
+
+
 def test_listening_beyond_loopback_needs_a_key(tmp_path):
     with pytest.raises(RuntimeError, match="set FRAMESCOUT_API_KEY"):
         Server(tmp_path, "all", "--host", "0.0.0.0")

@@ -1,15 +1,9 @@
 import os
-import socket
-import subprocess
 import time
-from datetime import timedelta
 
-import httpx
-import obstore
 import pytest
 
-from benchmarks.servers import Server, wait_until
-from framescout import Client
+from benchmarks.servers import wait_until
 from framescout.errors import ConflictError, InvalidRequestError, UnavailableError
 from tests.api.films import film, srt
 
@@ -119,57 +113,3 @@ def test_nothing_outside_the_sources_is_read(single, tmp_path):
     ]:
         with pytest.raises(InvalidRequestError, match="source"):
             single.client.add(source=key)
-
-
-def free_ports(count):
-    sockets = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
-    ports = [one.getsockname()[1] for one in sockets]
-    for one in sockets:
-        one.close()
-    return ports
-
-
-@pytest.fixture
-def bucket(program, tmp_path, monkeypatch):
-    """A bucket on a real S3 server."""
-    names = [f"-{part}.port{kind}" for part in ("master", "volume", "filer", "s3") for kind in ("", ".grpc")]
-    ports = dict(zip(names, free_ports(len(names)), strict=True))
-    endpoint = f"http://127.0.0.1:{ports['-s3.port']}"
-    settings = {
-        "ENDPOINT": endpoint,
-        "ALLOW_HTTP": "true",
-        "ACCESS_KEY_ID": "test",
-        "SECRET_ACCESS_KEY": "test",
-    }
-    for name, value in settings.items():
-        monkeypatch.setenv(f"AWS_{name}", value)
-    command = [program("weed"), "server", "-s3", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", f"-dir={tmp_path}"]
-    command += [
-        "-master.telemetry=false",
-        "-s3.port.iceberg=0",
-        *(f"{name}={port}" for name, port in ports.items()),
-    ]
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server:
-        try:
-            yield obstore.store.from_url(
-                "s3://films/2024",
-                retry_config={"backoff": {"max_backoff": timedelta(seconds=1)}, "max_retries": 100},
-            )
-        finally:
-            server.kill()
-
-
-def test_a_bucket_is_a_source_too(bucket, tmp_path):
-    video = film(tmp_path / "mint.mp4", ("horse.png", 3), ("coins.png", 3))
-    bucket.put("may/mint.mp4", video)
-    bucket.put("may/mint.srt", srt(tmp_path / "mint.srt", (3, 6, "Struck in Athens.")))
-    with Server(tmp_path / "data", sources="s3://films/2024") as server, Client(server.url) as client:
-        added = client.wait(client.add(source="may/mint.mp4").id)
-        found = client.search("old coins").results[0]
-        assert (found.start_s, found.subtitle) == (3, "Struck in Athens.")
-        assert client.image(found.thumbnail_url).startswith(b"\xff\xd8")
-        assert httpx.get(server.url + added.file_url, follow_redirects=True).content == video.read_bytes()
-        with pytest.raises(InvalidRequestError, match="No file"):
-            client.add(source="may/missing.mp4")
-        client.delete(added.id)
-    assert bucket.head("may/mint.mp4")["size"] == video.stat().st_size

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from benchmarks.servers import Server, wait_until
-from benchmarks.small_clip import write_small_clip
+from benchmarks.small_clip import small_clip
 from framescout import Client
 from framescout.errors import UnavailableError
 from tests.api.films import film
@@ -33,7 +33,7 @@ class Hub(BaseHTTPRequestHandler):
 
 @pytest.fixture
 def hub(tmp_path, monkeypatch):
-    write_small_clip(tmp_path / "clip")
+    small_clip(tmp_path / "clip")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
         server.folder, server.is_down = tmp_path / "clip", True
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")

@@ -5,11 +5,11 @@ import transformers
 from PIL import Image
 from sentence_transformers import SentenceTransformer
 
+from benchmarks.small_clip import small_clip
 from benchmarks.stock import Stock
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.settings import Settings
 from framescout_cli.samples import picture
-from tests.models.small_clip import small_clip
 
 PICTURES = [
     picture(name).resize((224, 224), Image.Resampling.BILINEAR)

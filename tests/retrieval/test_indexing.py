@@ -5,6 +5,7 @@ from contextlib import closing
 import numpy as np
 import pytest
 
+from benchmarks.small_clip import small_clip
 from framescout import intake
 from framescout.catalog import videos
 from framescout.errors import UnavailableError
@@ -18,7 +19,6 @@ from framescout_retrieval.ingest.indexing import Job
 from framescout_retrieval.search.keeper import Keeper
 from framescout_retrieval.search.searcher import Searcher
 from tests.api.films import film
-from tests.models.small_clip import small_clip
 
 
 @pytest.fixture
@@ -56,6 +56,17 @@ def test_a_video_deleted_and_added_again_in_mid_job_is_indexed_from_its_start(
         Job(resources, job_id, threading.Event()).index()
     stretches = Footage(resources, first).stretches()
     assert (stretches.starts_s[0], stretches.ends_s[-1]) == (0, 130)
+
+
+def test_a_job_that_runs_out_of_gpu_memory_stays_owed(resources, tmp_path, monkeypatch):
+    def embed(_):
+        raise RuntimeError("CUDA out of memory. Tried to allocate 2.00 GiB.")
+
+    add(resources, film(tmp_path / "a.mp4", ("coins.png", 1)), "job")
+    job = Job(resources, "job", threading.Event())
+    monkeypatch.setattr(resources.visual, "embed_frames", embed)
+    job.index()
+    assert (job.video().status, "GPU is out of memory" in job.video().error) == ("queued", True)
 
 
 def test_a_decoder_that_is_told_to_stop_is_an_outage_and_no_fault_of_the_video(resources):

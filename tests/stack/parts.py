@@ -15,8 +15,7 @@ import psycopg
 import redis
 import yaml
 
-from benchmarks.servers import wait_until
-from tests.api.test_sources import free_ports
+from benchmarks.servers import free_ports, wait_until
 
 _SECRETS = defaultdict(lambda: secrets.token_hex(16))
 _COMPOSE = (Path(__file__).parents[2] / "docker-compose.yml").read_text()

@@ -13,10 +13,9 @@ import obstore
 import pytest
 import redis
 
-from benchmarks.servers import wait_until
+from benchmarks.servers import free_ports, wait_until
 from framescout.settings import Settings
 from framescout_cli.serving import DEFAULT_PORTS
-from tests.api.test_sources import free_ports
 from tests.stack.dockerfile import instructions
 
 ROOT = Path(__file__).parents[2]

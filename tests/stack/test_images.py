@@ -8,10 +8,9 @@ import grimp
 import httpx
 import pytest
 
-from benchmarks.servers import wait_until
+from benchmarks.servers import free_ports, wait_until
 from framescout import Client
 from tests.api.films import film
-from tests.api.test_sources import free_ports
 from tests.stack.dockerfile import Image, last
 from tests.stack.parts import SERVICES
 

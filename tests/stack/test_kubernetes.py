@@ -13,8 +13,8 @@ import httpx
 import pytest
 import yaml
 
+from benchmarks.servers import free_ports
 from framescout.settings import Settings
-from tests.api.test_sources import free_ports
 
 ROOT = Path(__file__).parents[2]
 MODEL_ROLES = {"retrieval", "keyframes", "worker"}

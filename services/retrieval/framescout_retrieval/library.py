@@ -114,8 +114,8 @@ def _sent_again(
         raise ConflictError(
             f"The id {known.id!r} belongs to another video. Choose a new id, or delete that one."
         )
-    if known.source:
-        # The file may have been moved, or be about to go now that it has been uploaded.
+    if known.source or arrival.lost_key:
+        # The file may have been lost or moved, or be about to go now that it has been uploaded.
         videos.update(
             catalog, known, {"source": arrival.source, "upload_key": claim_upload(catalog, arrival)}
         )

@@ -3,14 +3,11 @@
 import unicodedata
 from collections.abc import Iterable
 
+from framescout.file_names import VIDEO_SUFFIXES
 from framescout.subtitles.languages import language_code, same_language
 
 # Best first. Not json or xml: beside a video, those are mostly a camera's or a downloader's metadata.
 _SUBTITLE_EXTENSIONS = ("srt", "vtt", "ass", "ssa", "ttml", "dfxp", "sbv")
-_VIDEO_EXTENSIONS = (
-    "3gp", "avi", "flv", "m2ts", "m4v", "mkv", "mov", "mp4", "mpeg", "mpg", "mts", "mxf", "ogv", "ts",
-    "webm", "wmv",
-)  # fmt: skip
 _PARTIAL_FLAGS = {"forced", "foreign", "signs"}
 _FLAGS = _PARTIAL_FLAGS | {"auto", "captions", "cc", "default", "full", "sdh", "subs", "subtitles", "und"}
 
@@ -23,7 +20,7 @@ def find_sidecar(video_name: str, sibling_names: Iterable[str], language: str | 
     """
     stem = _folded(_stem(video_name))
     related = [name for name in sibling_names if _folded(name).startswith(stem + ".")]
-    videos = [name for name in related if _extension(name) in _VIDEO_EXTENSIONS]
+    videos = [name for name in related if f".{_extension(name)}" in VIDEO_SUFFIXES]
     ranked = []
     for name in related:
         if _extension(name) not in _SUBTITLE_EXTENSIONS:

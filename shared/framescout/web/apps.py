@@ -50,8 +50,7 @@ def new_app(
         redirect_slashes=False,
         responses=_FAILURES,
     )
-    if name != "gateway":  # work queues where it is done
-        app.add_middleware(Queues, settings)
+    app.add_middleware(Queues, settings, is_gateway=name == "gateway")
     app.add_middleware(Guard, settings)
     app.add_middleware(Calls, name)
     handle_errors(app)

@@ -85,7 +85,8 @@ def _check_local(request: Request) -> None:
     own_origin = f"http://{request.headers.get('host', '')}"
     is_local = is_loopback(request.url.hostname or "") and request.client and is_loopback(request.client.host)
     same_origin = request.headers.get("origin", own_origin) == own_origin
-    if not (is_local and same_origin and request.headers.get("sec-fetch-site") != "cross-site"):
+    is_visit = (request.method, request.scope["path"]) == ("GET", "/")  # a link from any site may lead here
+    if not (is_local and same_origin and (is_visit or request.headers.get("sec-fetch-site") != "cross-site")):
         raise ForbiddenError(
             "With no API key, only programs on this machine may call, at localhost. Set FRAMESCOUT_API_KEY."
         )

@@ -19,7 +19,8 @@ from framescout.errors import AbandonedError, FramescoutError, InvalidRequestErr
 logger = logging.getLogger(__name__)
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
-OUTAGES = (UnavailableError, OSError, sa.exc.OperationalError, sa.exc.TimeoutError)
+# PostgreSQL calls it an internal error when it is read-only, or has ended an idle transaction.
+OUTAGES = (UnavailableError, OSError, sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
 
 

@@ -11,13 +11,13 @@ from framescout.settings import Settings
 from framescout.web.calls import MONITORING_PATHS, has_body
 from framescout.web.guard import QUESTION_PATHS
 
-_KINDS = ("search", "keyframes", "ask", "images", "additions", "catalog")
+_KINDS = ("search", "keyframes", "ask", "images", "additions", "catalog", "lookup")
 _SPARE_THREADS = 40  # for uploads on their way to disk, files being played, and housekeeping
 
 
 def _kind_of(scope: Scope) -> str:
     path: str = scope["path"]
-    if path in QUESTION_PATHS:
+    if path in (*QUESTION_PATHS, "/lookup"):
         return path.removeprefix("/")
     if scope["method"] in ("POST", "PATCH"):
         return "additions"
@@ -25,8 +25,9 @@ def _kind_of(scope: Scope) -> str:
 
 
 class Queues:
-    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+    def __init__(self, app: ASGIApp, settings: Settings, *, is_gateway: bool) -> None:
         self._app = app
+        self._is_gateway = is_gateway
         self._capacity = settings.calls_at_once + settings.calls_waiting
         self._threads = len(_KINDS) * settings.calls_at_once + _SPARE_THREADS
         self._turns = {kind: anyio.Semaphore(settings.calls_at_once) for kind in _KINDS}
@@ -40,6 +41,8 @@ class Queues:
         # Or one kind could take every thread of the pool that all share.
         anyio.to_thread.current_default_thread_limiter().total_tokens = self._threads
         kind = _kind_of(scope)
+        if self._is_gateway and kind != "lookup":  # work queues where it is done
+            return await self._app(scope, receive, send)
         if self._admitted[kind] >= self._capacity:
             raise OverloadedError(
                 f"The queue for {kind} is full, with {self._capacity} calls. Retry soon, with fewer at once."

@@ -102,7 +102,8 @@ class Engine:
                 self._running.discard(name)
             self._wake(queue.name)
 
-        return DBOS.workflow(name=queue.name, max_recovery_attempts=MAX_CRASHES)(run)
+        # The first run is not a recovery.
+        return DBOS.workflow(name=queue.name, max_recovery_attempts=MAX_CRASHES - 1)(run)
 
     def _wake(self, queue: str) -> None:
         if self._settings.run_jobs and not self._stopped.is_set():
