@@ -60,7 +60,7 @@ def _claim(video_name: str, subtitle_name: str) -> tuple[int, bool]:
 
 def _describes_track(tag: str) -> bool:
     # "mkv" is a language too, but a.mkv.srt was made for another file.
-    return tag in _FLAGS or (tag not in _VIDEO_EXTENSIONS and language_code(tag) is not None)
+    return tag in _FLAGS or (f".{tag}" not in VIDEO_SUFFIXES and language_code(tag) is not None)
 
 
 def _rank(tags: list[str], language: str | None) -> tuple[int, ...]:
