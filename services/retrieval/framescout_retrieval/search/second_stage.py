@@ -14,6 +14,7 @@ from framescout_retrieval.search.question import Sentence
 FRAME_TEMPERATURE = 0.03
 # Where a match stands when it is as likely wrong as right, and how much a unit of standing is worth.
 PICTURE_PAR, PICTURE_GAIN = 1.0, 2.0
+BLANK_EVIDENCE = -20.0  # below the worst match of a real picture
 
 
 class SecondStage(Protocol):
@@ -65,4 +66,6 @@ def query_weighted(moments: Moments, query: Vectors) -> Vectors:
 def _evidence(similarities: Vectors, query: Sentence, candidates: Moments) -> Vectors:
     reference = query.visual.reference()
     standing = reference.standing(similarities, reference.baseline(candidates.pooled))
-    return np.float32(PICTURE_GAIN) * (standing - np.float32(PICTURE_PAR))
+    evidence = np.float32(PICTURE_GAIN) * (standing - np.float32(PICTURE_PAR))
+    evidence[~candidates.pooled.any(axis=1)] = BLANK_EVIDENCE
+    return evidence
