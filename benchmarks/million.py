@@ -10,9 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
-import psutil
 
-from benchmarks.ingest import add
 from benchmarks.msrvtt import import_arrays, queries, serving
 from benchmarks.servers import Server, wait_until
 from framescout import Client
@@ -38,6 +36,8 @@ def fill(client: Client, data: Path, count: int) -> None:
 
 
 def build(data: Path, work: Path) -> None:
+    if list((work / "million/objects").glob("search/*/contents*")):
+        return
     with serving(work / "million") as (server, client):
         fill(client, data, VIDEOS)
         wait_until(lambda: f"search index of {VIDEOS} videos" in server.log, 3600)
@@ -62,7 +62,7 @@ def median_ms(client: Client, texts: list[str], index: str) -> int:
 
 def adding_ms(server: Server, client: Client, clips: list[Path]) -> tuple[int, int]:
     """From upload to found: a clip, and imported vectors, where no model hides the index's share."""
-    add(server, clips[:1])
+    server.run("add", clips[0])
     by_file, by_vectors = [], []
     for number, clip in enumerate(clips[1:]):
         started = time.perf_counter()
@@ -75,11 +75,6 @@ def adding_ms(server: Server, client: Client, clips: list[Path]) -> tuple[int, i
     for video_id in [clip.stem for clip in clips] + [f"new{n}" for n in range(len(clips) - 1)]:
         client.delete(video_id)
     return round(1000 * statistics.median(by_file)), round(1000 * statistics.median(by_vectors))
-
-
-def resident_gib(server: Server) -> float:
-    process = psutil.Process(server.process.pid)
-    return round(sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]) / 2**30, 2)
 
 
 def measure(data: Path, work: Path) -> None:
@@ -106,12 +101,11 @@ def measure(data: Path, work: Path) -> None:
                         f"  filter for {label}: all pass {right}, recall",
                         recall(client, texts[:20], filter=conditions),
                     )
-            print("  resident GiB:", resident_gib(server))
+            print("  resident GiB:", round(server.memory("rss") / 2**30, 2))
             print("  adding a clip, and vectors, ms:", *adding_ms(server, client, clips), flush=True)
 
 
 if __name__ == "__main__":
     data, work = map(Path, sys.argv[1:3])
-    if not list((work / "million/objects").glob("search/*/contents*")):
-        build(data, work)
+    build(data, work)
     measure(data, work)

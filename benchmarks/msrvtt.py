@@ -13,7 +13,6 @@ from typing import Any
 
 import numpy as np
 
-from benchmarks.ingest import add
 from benchmarks.servers import Server
 from framescout import Client
 from framescout.catalog import moments, videos
@@ -35,8 +34,7 @@ def ingested(data: Path, work: Path) -> Path:
     library = work / "clips"
     if not library.is_dir():
         with Server(work / "adding") as server:
-            seconds = add(server, [data / "msrvtt/clips"])
-            print(f"Added in {seconds:.0f} s, {server.count('frames_embedded'):.0f} frames embedded")
+            server.run("add", data / "msrvtt/clips")
         (work / "adding").rename(library)
     return library
 

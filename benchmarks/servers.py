@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Self
 
 import httpx
+import psutil
 from prometheus_client.parser import text_string_to_metric_families
 
 START_LIMIT_S = 60
@@ -79,6 +80,16 @@ class Server:
                 raise RuntimeError(f"The server never printed {pattern!r}:\n{self.log}")
             time.sleep(0.05)
         return found
+
+    def run(self, *arguments: object) -> None:
+        """A `framescout` command that calls this server."""
+        command = [sys.executable, "-m", "framescout_cli", *map(str, arguments), "--url", self.url]
+        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+
+    def memory(self, kind: str) -> int:
+        """Bytes over the server and its decoders. `rss` counts what they share in each, and `pss` once."""
+        process = psutil.Process(self.process.pid)
+        return sum(getattr(p.memory_full_info(), kind) for p in [process, *process.children(recursive=True)])
 
     def count(self, counter: str, **labels: str) -> float:
         return self.metric(f"{counter}_total", **labels)
