@@ -3,9 +3,10 @@ PORT ?= 8000
 FRAMESCOUT_DATA_DIR ?= framescout-data
 # The folder of evaluation data, which is not part of the project. See docs/evaluation.md.
 DATA ?= $(FRAMESCOUT_TEST_DATA)
+WORK ?= $(HOME)/.cache/framescout-bench
 BIN := .venv/bin
 
-.PHONY: install run test test-e2e test-stack test-cuda-install test-yolo check bench soak
+.PHONY: install run test test-e2e test-stack test-cuda-install test-gpu test-yolo check bench bench-gpu soak
 
 install: .venv/installed
 
@@ -37,6 +38,19 @@ test-stack: install
 test-cuda-install: install
 	$(BIN)/pytest tests/stack/test_images.py -m cuda_install
 
+# In an environment of its own, since the two builds of FAISS write to the same folder.
+.venv-cuda/installed: pyproject.toml hatch_build.py constraints.txt
+	$(PYTHON) -m venv --upgrade-deps .venv-cuda
+	.venv-cuda/bin/pip install --quiet --constraint constraints.txt --group cuda --group dev
+	.venv-cuda/bin/pip install --quiet --no-deps --editable .
+	touch $@
+
+test-gpu: .venv-cuda/installed
+	.venv-cuda/bin/pytest tests/gpu -m gpu
+
+bench-gpu: .venv-cuda/installed
+	.venv-cuda/bin/python -m benchmarks.runtimes "$(DATA)"
+
 # In an environment of its own, so that ultralytics, which is under the AGPL, stays out of the main one.
 .venv-yolo/installed: pyproject.toml hatch_build.py constraints.txt
 	$(PYTHON) -m venv .venv-yolo
@@ -55,11 +69,9 @@ check: install
 	$(BIN)/lint-imports
 
 bench: install
-	@test -n "$(DATA)" || { echo "Name the evaluation data: make bench DATA=folder"; exit 1; }
+	@test -n "$(DATA)" -a -n "$(HAYSTACKS)" || { echo "Usage: make bench DATA=folder HAYSTACKS=folder"; exit 1; }
 	$(BIN)/python -m benchmarks.runtimes "$(DATA)"
-	$(BIN)/python -m benchmarks.ingest "$(DATA)"
-	$(BIN)/python -m benchmarks.search "$(DATA)"
-	$(if $(HAYSTACKS),$(BIN)/python -m benchmarks.keyframes $(HAYSTACKS))
+	$(BIN)/python -m benchmarks.speed "$(DATA)" "$(HAYSTACKS)" "$(WORK)"
 
 soak: install
 	$(BIN)/python -m benchmarks.kills

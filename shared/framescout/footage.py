@@ -1,8 +1,10 @@
 """One catalogued video, opened for work: its frames, its sound and its subtitles."""
 
 import functools
+from collections import deque
 from collections.abc import Callable, Generator, Iterable
 from contextlib import closing
+from itertools import islice
 from typing import TypeVar, TypeVarTuple
 
 import numpy as np
@@ -18,7 +20,7 @@ from framescout.media.pool import Task
 from framescout.media.timeline import Timeline
 from framescout.metrics import timed
 from framescout.models.encoders import VisualEncoder
-from framescout.resources import Resources
+from framescout.resources import Resources, ingest_slots
 from framescout.storage import open_upload
 from framescout.subtitles.cues import Cue, tidy
 
@@ -42,7 +44,21 @@ class Footage:
 
     def decode(self, work: Callable[[Opener, Timeline, *Args], T], *args: *Args) -> Task[T]:
         """Start `work` on this video in a decoder process."""
-        return self._resources.decoders.submit(work, self._opener, self.timeline, *args)
+        return self._resources.decoders().submit(work, self._opener, self.timeline, *args)
+
+    def overlapped(self, tasks: Iterable[Task[T]]) -> Generator[T, None, None]:
+        """Results in order, from a lazy iterable: the next tasks decode while the caller embeds the last."""
+        remaining = iter(tasks)
+        ahead = ingest_slots(self._resources.settings) - 1  # one decoder stays free
+        running = deque(islice(remaining, ahead))
+        try:
+            while running:
+                result = running.popleft().result()
+                running.extend(islice(remaining, 1))
+                yield result
+        finally:
+            for task in running:
+                task.cancel()
 
     def pictures(self, frames: Indices, side: int) -> Task[Pixels]:
         return self.decode(read_frames, frames.tolist(), (side, side))
@@ -65,7 +81,8 @@ class Footage:
         encoder = self.encoder
         batches = np.array_split(frames, -(-len(frames) // _DECODE_BATCH))
         found = []
-        with closing(overlapped(self.pictures(batch, encoder.image_side) for batch in batches)) as decoded:
+        tasks = (self.pictures(batch, encoder.image_side) for batch in batches)
+        with closing(self.overlapped(tasks)) as decoded:
             for batch, pictures in zip(batches, decoded, strict=True):
                 found.append(vectors.as_stored(encoder.embed_frames(pictures)))
                 with self._resources.database.writing() as catalog:
@@ -110,17 +127,3 @@ class Footage:
     def _read_timeline(self) -> Timeline:
         with self._resources.database.reading() as catalog:
             return videos.get_timeline(catalog, self.video.content_id)
-
-
-def overlapped(tasks: Iterable[Task[T]]) -> Generator[T, None, None]:
-    """Results in order, from a lazy iterable: the next task decodes while the caller embeds the last."""
-    remaining = iter(tasks)
-    running = next(remaining, None)
-    try:
-        while running:
-            result = running.result()
-            running = next(remaining, None)
-            yield result
-    finally:
-        if running:
-            running.cancel()

@@ -205,7 +205,7 @@ def _inspect(
     resources: Resources, file: StoredFile, name: str, cues: list[Cue] | None, language: str | None
 ) -> Arrival:
     deadline_s = resources.settings.decode_deadline_s + file.size / _SLOWEST_READ_BYTES_PER_S
-    found = resources.decoders.run(probe, file.open, language, deadline_s=deadline_s)
+    found = resources.decoders().run(probe, file.open, language, deadline_s=deadline_s)
     with file.open() as data:
         content_id = content_id_of(data)
         mark = fingerprint(data, file.size)

@@ -12,6 +12,7 @@ from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.models.speech import Transcriber
 from framescout.models.vlm import open_vlm
 from framescout.objects import Objects
+from framescout.priority import ByUrgency
 from framescout.settings import Settings
 from framescout.shared_cache import open_shared_cache
 from framescout.storage import Storage
@@ -31,8 +32,9 @@ class Resources:
         self.links = Links(settings)
         self.cache = Cache(CACHE_BYTES)
         self.shared_cache = open_shared_cache(settings)
-        # Two to spare, so that an upload or a picture does not wait behind indexing.
-        self.decoders = DecoderPool(ingest_slots(settings) + 2, settings.decode_deadline_s)
+        self.decoders = ByUrgency(
+            lambda is_job: DecoderPool(ingest_slots(settings), settings.decode_deadline_s, for_jobs=is_job)
+        )
         # By name, because search keeps the old models until the library is indexed with the new ones.
         self.visual_named = functools.cache(lambda name: VisualEncoder(name, settings))
         self.sentences_named = functools.cache(lambda name: SentenceEncoder(name, settings))
@@ -50,7 +52,8 @@ class Resources:
             self.cache.forget(part)
 
     def close(self) -> None:
-        self.decoders.close()
+        self.decoders.for_calls.close()
+        self.decoders.for_jobs.close()
         self.shared_cache.close()
         self.database.close()
 

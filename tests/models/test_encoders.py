@@ -8,6 +8,8 @@ from sentence_transformers import SentenceTransformer
 from benchmarks.small_clip import small_clip
 from benchmarks.stock import Stock
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.models.runtimes import TorchRunner
+from framescout.models.spec import TowerKind, TowerName, in_common_shapes, tokenize
 from framescout.settings import Settings
 from framescout_cli.samples import picture
 
@@ -48,6 +50,14 @@ def test_the_sentence_encoder_stays_close_to_stock(runtime, least):
     assert (SentenceEncoder(name, Settings(runtime=runtime)).embed_passages(QUERIES) * stock).sum(
         axis=1
     ).min() > least
+
+
+def test_the_padding_that_a_gpu_gets_changes_no_vector():
+    runner = TorchRunner(TowerName(Settings().subtitle_model, TowerKind.SENTENCES))
+    inputs = tokenize(runner.tokenizer, runner.spec, QUERIES)
+    padded = in_common_shapes(inputs, runner.spec)
+    assert [values.shape for values in padded] == [(4, 32), (4, 32)]
+    assert runner.run(padded)[:3] == pytest.approx(runner.run(inputs), abs=1e-5)
 
 
 def test_a_vector_does_not_depend_on_its_batch_and_a_blank_has_none(visual):

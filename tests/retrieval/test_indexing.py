@@ -11,6 +11,7 @@ from framescout.catalog import videos
 from framescout.errors import UnavailableError
 from framescout.footage import Footage
 from framescout.metrics import FRAMES_EMBEDDED
+from framescout.models.devices import has_cuda
 from framescout.resources import Resources
 from framescout.schemas.search import SearchRequest
 from framescout.settings import Settings
@@ -69,9 +70,20 @@ def test_a_job_that_runs_out_of_gpu_memory_stays_owed(resources, tmp_path, monke
     assert (job.video().status, "GPU is out of memory" in job.video().error) == ("queued", True)
 
 
+@pytest.mark.skipif(has_cuda(), reason="needs a machine with no GPU")
+def test_a_missing_hardware_decoder_is_an_outage_and_no_fault_of_the_video(resources, tmp_path, monkeypatch):
+    add(resources, film(tmp_path / "a.mp4", ("coins.png", 1)), "job")
+    monkeypatch.setattr(
+        resources, "settings", resources.settings.model_copy(update={"hardware_decoder": "cuda"})
+    )
+    job = Job(resources, "job", threading.Event())
+    job.index()
+    assert (job.video().status, "FRAMESCOUT_HARDWARE_DECODER" in job.video().error) == ("queued", True)
+
+
 def test_a_decoder_that_is_told_to_stop_is_an_outage_and_no_fault_of_the_video(resources):
     with pytest.raises(UnavailableError):
-        resources.decoders.run(signal.raise_signal, signal.SIGTERM)
+        resources.decoders().run(signal.raise_signal, signal.SIGTERM)
 
 
 def test_a_change_of_model_serves_the_old_index_until_the_new_one_is_whole(resources, tmp_path):

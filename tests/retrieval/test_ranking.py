@@ -1,3 +1,4 @@
+import faiss
 import numpy as np
 import pytest
 
@@ -8,6 +9,7 @@ from framescout_retrieval.search import table as table_module
 from framescout_retrieval.search.candidates import scan
 from framescout_retrieval.search.compression import Trial, compress
 from framescout_retrieval.search.filters import Facets
+from framescout_retrieval.search.gpu import GpuScan
 from framescout_retrieval.search.moments import moment_edges, same_look
 from framescout_retrieval.search.reranking import caption_evidence
 from framescout_retrieval.search.second_stage import query_weighted
@@ -53,6 +55,18 @@ def test_one_long_video_does_not_crowd_out_the_others(monkeypatch):
 def test_a_vector_that_matches_everything_gives_way():
     rows, scores = table_of([0, 0], [X, X], [0.5, 0.25]).search(widened(X, 1), 2, None, ann=False)
     assert (rows.tolist(), scores.tolist()) == ([1, 0], [0.75, 0.5])
+
+
+@pytest.mark.parametrize("among", [None, np.arange(5000) % 2 == 0, np.arange(5000) < 20])
+def test_a_scan_that_cannot_filter_or_remove_changes_no_result(among):
+    vectors = unit(np.random.default_rng(0).normal(size=(5000, 8)))
+    table, query = table_of(range(5000), vectors), widened(vectors[0], 1)
+    table.remove(0)
+    expected = table.search(query, 10, among, ann=False)[0].tolist()
+    table.on_gpu = GpuScan(faiss.IndexFlatIP(len(query)))
+    for piece in table.pieces():
+        table.on_gpu.add(table.read(piece))
+        assert table.search(query, 10, among, ann=False)[0].tolist() == expected
 
 
 def test_the_compressed_index_keeps_its_recall_its_filters_and_its_deletions(monkeypatch):

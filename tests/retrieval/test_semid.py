@@ -7,6 +7,7 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 from tokenizers import Tokenizer, models, pre_tokenizers
+from torch._subclasses import FakeTensorMode
 
 from framescout.arrays import unit
 from framescout.objects import Objects
@@ -86,10 +87,19 @@ def test_beam_search_agrees_with_scoring_every_semid(pawa, rows):
     scores = generator.log_likelihood(query.rows(torch.zeros_like(semids)), semids, held)
     assert scores.exp().sum() == pytest.approx(1, abs=1e-4)
 
-    found, found_scores = generator.beam_search(query, 1000, held)
+    found, found_scores = indexer.propose("w1 w2", 1000, held)
     assert found.tolist() == semids[scores.argsort(descending=True)].tolist()  # and no empty SemID
-    assert found_scores.numpy() == pytest.approx(np.sort(scores.numpy())[::-1], abs=1e-4)
-    assert generator.beam_search(query, 11, held)[0].tolist()[:3] == found[:3].tolist()
+    assert found_scores == pytest.approx(np.sort(scores.numpy())[::-1], abs=1e-4)
+    assert indexer.propose("w1 w2", 11, held)[0].tolist()[:3] == found[:3].tolist()
+
+
+@torch.no_grad()
+def test_no_step_of_beam_search_reads_a_value_so_that_a_gpu_can_replay_it():
+    indexer = small_indexer()
+    held, tokens = occupancy(indexer), indexer.tokenize(["w1 w2"])
+    with FakeTensorMode(allow_non_fake_inputs=True) as valueless:
+        inputs = map(valueless.from_tensor, (*tokens, held.centroids, held.log_counts))
+        assert [part.shape for part in indexer.generator.propose(*inputs, beams=5)] == [(5,), (5,)]
 
 
 @torch.no_grad()

@@ -8,6 +8,7 @@ import numpy as np
 
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
+from framescout.metrics import timed
 from framescout.models.vlm import VisionLanguageModel
 from framescout_keyframes.auto.lexicon import QUOTED
 from framescout_keyframes.detection.grid import tile
@@ -45,6 +46,7 @@ class Grounding:
     problem: str | None = None  # why the targets come from the question and not from the model
 
 
+@timed("name_objects")
 def name_objects(vlm: VisionLanguageModel, question: str, frames: Sequence[Pixels]) -> Grounding:
     """Ask `vlm` about `question` and evenly spaced `frames` of one size, which it gets as one picture."""
     pictures = [tile(np.stack(frames))] if len(frames) else []

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 import numpy as np
 
-from framescout.arrays import Vectors
+from framescout.arrays import Floats, Vectors
 from framescout.catalog.records import Track
 from framescout.models.encoders import SentenceEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_texts, passage_vectors
@@ -29,6 +29,7 @@ class Subtitles:
         self.starts_s = np.array([cue.start_s for cue in self.cues])
         self.ends_s = np.array([cue.end_s for cue in self.cues])
         self._vectors: dict[tuple[str, int], Vectors] = {}
+        self._baselines: dict[tuple[str, int], Vectors] = {}
 
     @classmethod
     def cached(cls, resources: Resources, track: Track, start_s: float, end_s: float) -> Self:
@@ -50,6 +51,17 @@ class Subtitles:
         if key not in self._vectors:
             self._vectors[key] = passage_vectors(self._resources, encoder, self._track, context)[self._rows]
         return self._vectors[key]
+
+    def standings(self, encoder: SentenceEncoder, context: int, query: Vectors) -> Floats:
+        """How far each passage's match stands out from what any query gets."""
+        key, passages, reference = (
+            (encoder.model_name, context),
+            self.vectors(encoder, context),
+            encoder.reference(),
+        )
+        if key not in self._baselines:
+            self._baselines[key] = reference.baseline(passages)
+        return reference.standing(passages @ query, self._baselines[key]).astype(np.float64)
 
     def matched(self, cue: int, by: Literal["quote", "meaning"]) -> MatchedCue:
         """With its times in the whole video."""

@@ -6,10 +6,11 @@ from contextlib import closing, contextmanager
 from typing import Any, BinaryIO
 
 import av
+from av.codec.hwaccel import HWAccel
 from av.container import InputContainer
 from av.stream import Discard, Stream
 
-from framescout.errors import UnreadableVideoError
+from framescout.errors import UnavailableError, UnreadableVideoError
 from framescout.media import formats
 from framescout.media.timeline import Timeline
 
@@ -64,8 +65,8 @@ class _Reader:
 class Container:
     """An open video file."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._reader = _Reader(file)
+    def __init__(self, file: BinaryIO, device: str | None = None) -> None:
+        self._reader, self._device = _Reader(file), device
         self.head = self._reader.head
         formats.check_head(self.head)
         self.input = self._open()
@@ -80,8 +81,14 @@ class Container:
                 options=DECODER_OPTIONS,
                 container_options=_CONTAINER_OPTIONS,
                 metadata_errors="replace",
+                hwaccel=HWAccel(self._device) if self._device else None,
             )
         except av.FFmpegError as error:
+            if self._device:  # which is asked for only once the file is known to open
+                raise UnavailableError(
+                    f"The {self._device} decoder cannot be used: {error.strerror}. "
+                    "Check its driver, or unset FRAMESCOUT_HARDWARE_DECODER."
+                ) from error
             raise formats.explain_unopened(self.head) from error
         finally:
             self._reader.raise_failure()
@@ -127,9 +134,9 @@ class Container:
 
 
 @contextmanager
-def open_container(opener: Opener) -> Iterator[Container]:
+def open_container(opener: Opener, device: str | None = None) -> Iterator[Container]:
     """FFmpeg's errors come out as `UnreadableVideoError`; those of the opener and its file as they are."""
-    with closing(opener()) as file, closing(Container(file)) as container:
+    with closing(opener()) as file, closing(Container(file, device)) as container:
         try:
             yield container
         except av.FFmpegError as error:

@@ -16,12 +16,16 @@ _JPEG_QUALITY = 90
 
 
 def iter_frames(
-    opener: Opener, timeline: Timeline, indices: Sequence[int], size: tuple[int, int] | None
+    opener: Opener,
+    timeline: Timeline,
+    indices: Sequence[int],
+    size: tuple[int, int] | None,
+    device: str | None = None,
 ) -> Iterator[tuple[int, NDArray[np.uint8]]]:
     """Each asked frame once, in ascending order, as (index, height x width x 3 picture).
 
     `size` is the upright (width, height) to stretch to, or None for the display size. A frame that damage
-    has made undecodable is replaced by the nearest one that decodes.
+    has made undecodable is replaced by the nearest one that decodes. `device` is a hardware decoder's.
     """
     wanted = sorted({int(index) for index in indices})
     if not wanted:
@@ -29,19 +33,23 @@ def iter_frames(
     if wanted[0] < 0 or wanted[-1] >= timeline.frame_count:
         raise IndexError(f"Frame indices must be from 0 to {timeline.frame_count - 1}.")
     pictures = PictureMaker(timeline, size or (timeline.width, timeline.height))
-    with open_container(opener) as container:
+    with open_container(opener, device) as container:
         for index, frame in FrameDecoder(container, timeline).decode(wanted):
             yield index, pictures.make(frame)
 
 
 def read_frames(
-    opener: Opener, timeline: Timeline, indices: Sequence[int], size: tuple[int, int] | None
+    opener: Opener,
+    timeline: Timeline,
+    indices: Sequence[int],
+    size: tuple[int, int] | None,
+    device: str | None = None,
 ) -> NDArray[np.uint8]:
     """The pictures of `iter_frames` in one array, in the order of `indices`, which may repeat."""
     width, height = size or (timeline.width, timeline.height)
     order = np.asarray(indices)
     pictures = np.empty((len(order), height, width, 3), dtype=np.uint8)
-    for index, picture in iter_frames(opener, timeline, indices, size):
+    for index, picture in iter_frames(opener, timeline, indices, size, device):
         pictures[order == index] = picture
     return pictures
 

@@ -16,6 +16,7 @@ from framescout.calls import stop_if_abandoned
 from framescout.errors import AbandonedError, UnavailableError
 from framescout.media.container import damaged
 from framescout.metrics import QUEUE_DEPTH, timed
+from framescout.priority import SLOWED_BY, give_way
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -72,16 +73,20 @@ class Task(Generic[T]):
 class DecoderPool:
     """Worker processes, started on first use. Functions, arguments and results must be picklable."""
 
-    def __init__(self, workers: int, deadline_s: float) -> None:
+    def __init__(self, workers: int, deadline_s: float, *, for_jobs: bool = False) -> None:
         context = multiprocessing.get_context(_START_METHOD)
         context.set_forkserver_preload(_PRELOADED)
-        self._new_pool = partial(ProcessPool, workers, initializer=_prepare_worker, context=context)
+        self._new_pool = partial(
+            ProcessPool, workers, initializer=partial(_prepare_worker, for_jobs), context=context
+        )
         self._pool = self._new_pool()
-        self._deadline_s = deadline_s
+        self._deadline_s = deadline_s * (SLOWED_BY if for_jobs else 1)
         self._lock = threading.Lock()
         self._unfinished: set[Future[Any]] = set()
         self._closed = False
-        QUEUE_DEPTH.labels("decoding").set_function(self._unfinished.__len__)
+        QUEUE_DEPTH.labels("decoding_for_jobs" if for_jobs else "decoding").set_function(
+            self._unfinished.__len__
+        )
 
     def submit(self, fn: Callable[[*Args], T], *args: *Args, deadline_s: float | None = None) -> Task[T]:
         """Queue `fn(*args)`. Its deadline counts from when a worker takes it."""
@@ -117,7 +122,9 @@ class DecoderPool:
         self._pool.join()
 
 
-def _prepare_worker() -> None:
+def _prepare_worker(for_jobs: bool) -> None:
+    if for_jobs:
+        give_way()
     # Pebble's own handler is Python code, which cannot run while FFmpeg hangs.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threading.Thread(target=_exit_with_parent, daemon=True).start()

@@ -1,7 +1,6 @@
 """The ways to execute a tower: ONNX Runtime on a CPU, or torch on CUDA or a CPU."""
 
 import functools
-import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
@@ -21,7 +20,9 @@ from framescout.models.spec import (
     TowerKind,
     TowerName,
     configure,
+    in_common_shapes,
 )
+from framescout.priority import ByUrgency, give_way
 from framescout.settings import Settings
 
 EXPORT_VERSION = 1  # raise it when export or quantization would write something else
@@ -56,7 +57,9 @@ class OnnxRunner:
         options.add_session_config_entry("session.force_spinning_stop", "1")
         self._session = onnxruntime.InferenceSession(folder / GRAPH_FILE, options, ["CPUExecutionProvider"])
         self._names = [entry.name for entry in self._session.get_inputs()]
-        self._pool = ThreadPoolExecutor(settings.threads, thread_name_prefix=name.kind)
+        self._pool = ByUrgency(
+            lambda is_job: ThreadPoolExecutor(settings.threads, name.kind, give_way if is_job else None)
+        )
         # About 200 tokens fill a core. Larger runs are no faster, and share out less evenly.
         self._rows_per_run = {TowerKind.FRAMES: 1, TowerKind.QUERIES: 4, TowerKind.SENTENCES: 8}[name.kind]
 
@@ -67,28 +70,29 @@ class OnnxRunner:
 
         if self.tokenizer and len(inputs[0]) <= self._rows_per_run:
             return run_rows(0)  # a question does not queue behind a track that is being embedded
-        return np.concatenate(list(self._pool.map(run_rows, range(0, len(inputs[0]), self._rows_per_run))))
+        return np.concatenate(list(self._pool().map(run_rows, range(0, len(inputs[0]), self._rows_per_run))))
 
 
 class TorchRunner:
     def __init__(self, name: TowerName) -> None:
         import torch
 
+        from framescout.models.cuda_graphs import Replayed
         from framescout.models.towers import load_tower
 
         with loading(name.model):
             tower = load_tower(name)
         self.spec, self.tokenizer = tower.spec, tower.tokenizer
-        self._device = torch.device("cuda" if has_cuda() else "cpu")
-        self._module = tower.module.to(self._device, torch.float16 if has_cuda() else torch.float32)
-        self._turn = threading.Lock()  # one batch at a time bounds the memory of activations
+        device = torch.device("cuda" if has_cuda() else "cpu")
+        module = tower.module.to(device, torch.float16 if has_cuda() else torch.float32)
+        self._run = Replayed(lambda *inputs: (module(*inputs).float(),), device)
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
         import torch
 
-        with self._turn, torch.inference_mode():
-            vectors = self._module(*(torch.tensor(values, device=self._device) for values in inputs))
-            return unit(vectors.float().cpu().numpy())
+        shown = in_common_shapes(inputs, self.spec) if has_cuda() else inputs
+        (vectors,) = self._run(*map(torch.tensor, shown))
+        return unit(vectors.numpy()[: len(inputs[0])])
 
 
 def open_runner(name: TowerName, settings: Settings) -> Runner:

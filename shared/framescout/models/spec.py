@@ -12,6 +12,7 @@ from tokenizers import Tokenizer
 SPEC_FILE = "spec.json"
 TOKENIZER_FILE = "tokenizer.json"
 GRAPH_FILE = "model.onnx"
+FEWEST_TOKENS = 32  # a GPU takes no less time for fewer
 
 
 class TowerKind(StrEnum):
@@ -50,3 +51,18 @@ def tokenize(tokenizer: Tokenizer, spec: Spec, texts: Sequence[str]) -> list[NDA
     if spec.fixed_length:
         return [token_ids]
     return [token_ids, np.array([row.attention_mask for row in rows], np.int64)]
+
+
+def in_common_shapes(inputs: list[NDArray[np.generic]], spec: Spec) -> list[NDArray[np.generic]]:
+    """Padded with masked tokens and with repeated rows, so that few shapes need a CUDA graph."""
+    if spec.max_tokens and not spec.fixed_length:
+        token_ids, mask = inputs
+        length = min(rounded_up(max(mask.shape[1], FEWEST_TOKENS)), spec.max_tokens)
+        more = (0, 0), (0, length - mask.shape[1])
+        inputs = [np.pad(token_ids, more, constant_values=spec.pad_id), np.pad(mask, more)]
+    rows = np.arange(rounded_up(len(inputs[0]))).clip(max=len(inputs[0]) - 1)
+    return [values[rows] for values in inputs]
+
+
+def rounded_up(size: int) -> int:
+    return 1 << (size - 1).bit_length()

@@ -27,13 +27,12 @@ class Meaning:
 
 def match_meaning(subtitles: Subtitles, encoder: SentenceEncoder, text: str) -> Meaning:
     query = encoder.embed_query(text)
-    passages, reference = subtitles.vectors(encoder, WITH_NEIGHBOURS), encoder.reference()
-    in_context = reference.standing(passages @ query, reference.baseline(passages))
-    alone = subtitles.vectors(encoder, ALONE)
-    by_itself = reference.standing(alone @ query, reference.baseline(alone))
+    in_context, by_itself = (
+        subtitles.standings(encoder, context, query) for context in (WITH_NEIGHBOURS, ALONE)
+    )
     combined = (
-        z_score(in_context.astype(np.float64))
-        + ALONE_WEIGHT * z_score(by_itself.astype(np.float64))
+        z_score(in_context)
+        + ALONE_WEIGHT * z_score(by_itself)
         + KEYWORD_WEIGHT * z_score(subtitles.keywords.scores(text))
     )
     # A line counts for more when the talk around it is on the subject too.

@@ -18,7 +18,7 @@ from framescout.arrays import Vectors
 from framescout.catalog import moments, tables, texts, trainings, vectors, videos
 from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import FramescoutError, UnavailableError
-from framescout.footage import Footage, overlapped
+from framescout.footage import Footage
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_vectors
 from framescout.resources import Resources
@@ -123,8 +123,9 @@ class Job:
     def _index_picture(self, footage: Footage) -> None:
         encoder, video = footage.encoder, footage.video
         todo = windows(footage.timeline, from_s=float(footage.stretches().ends_s.max(initial=0)))
-        tasks = (footage.decode(scan, start_s, end_s, encoder.image_side) for start_s, end_s in todo)
-        with closing(overlapped(tasks)) as scans:
+        device = self._resources.settings.hardware_decoder
+        tasks = (footage.decode(scan, start_s, end_s, encoder.image_side, device) for start_s, end_s in todo)
+        with closing(footage.overlapped(tasks)) as scans:
             for found in scans:
                 self._checkpoint()
                 embedded = self._embed(footage, found)[found.picture_of]

@@ -47,7 +47,7 @@ class Jobs:
 
     def stop(self) -> None:
         self._stopping.set()
-        self._resources.decoders.close()
+        self._resources.decoders.for_jobs.close()
         self._engine.stop()
 
     def enqueue(self, video: VideoRecord) -> None:

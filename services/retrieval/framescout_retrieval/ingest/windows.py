@@ -36,11 +36,13 @@ def windows(timeline: Timeline, from_s: float) -> list[tuple[float, float]]:
     return [(start_s, end_s) for start_s, end_s in pairwise(edges_s) if end_s > from_s + 1e-6]
 
 
-def scan(opener: Opener, timeline: Timeline, start_s: float, end_s: float, side: int) -> Scan:
+def scan(
+    opener: Opener, timeline: Timeline, start_s: float, end_s: float, side: int, device: str | None
+) -> Scan:
     edges_s = np.linspace(start_s, end_s, max(MIN_SAMPLES, round((end_s - start_s) / SAMPLE_STEP_S)) + 1)
     times_s = (edges_s[:-1] + edges_s[1:]) / 2
     frames = timeline.frames_at(times_s)
-    pictures = read_frames(opener, timeline, frames.tolist(), (side, side))
+    pictures = read_frames(opener, timeline, frames.tolist(), (side, side), device)
     picks = pick(pictures, times_s, end_s - start_s)
     shown_by = [one.sample if one.same_as is None else one.same_as for one in picks]
     originals, picture_of = np.unique(shown_by, return_inverse=True)

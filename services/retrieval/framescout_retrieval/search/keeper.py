@@ -14,6 +14,7 @@ from framescout.resources import Resources
 from framescout.web.problems import explained
 from framescout_retrieval.search import snapshots
 from framescout_retrieval.search.compression import FEWEST_ROWS, Trial, compress
+from framescout_retrieval.search.gpu import empty_gpu_scan, has_gpu_faiss
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.table import VectorTable
 
@@ -113,6 +114,8 @@ class Keeper:
         index, serving, now = self._open(), self._serving(), time.monotonic()
         if serving.models != index.models or _is_littered(index):
             index = self._rebuilt(serving)
+        if has_gpu_faiss():
+            _copy_to_gpu(index.pictures)
         if index.version != self._seen_version:
             self._seen_version, self._changed_at = index.version, now
         if now - self._changed_at < QUIET_S and now - self._tended_at < OVERDUE_S:
@@ -154,6 +157,14 @@ class Keeper:
                 measure, self._saved_slots = compress(table, trial), 0
                 if table is index.pictures and len(table) >= LARGE_ROWS:
                     index.measures = {"ann": measure, "exact": trial.scan(table, 3, ann=False)}
+
+
+def _copy_to_gpu(table: VectorTable) -> None:
+    if len(table) >= LARGE_ROWS:
+        if table.on_gpu is None:
+            table.on_gpu = empty_gpu_scan(table.blocks[0].d)
+        for piece in table.pieces(len(table.on_gpu)):
+            table.on_gpu.add(table.read(piece))
 
 
 def _has_outgrown(table: VectorTable, fewest_rows: int) -> bool:

@@ -8,6 +8,7 @@ import faiss
 import numpy as np
 
 from framescout.arrays import Indices, Mask, Vectors
+from framescout_retrieval.search.gpu import GpuScan
 from framescout_retrieval.search.growing import Growing
 
 BLOCK_ROWS = 32_768  # so that adding a row never moves more than one block
@@ -28,6 +29,8 @@ class VectorTable:
         self.alive = Growing(np.empty(0, np.bool_))
         self.live_rows = 0
         self.compressed: faiss.IndexIVF | None = None
+        self.on_gpu: GpuScan | None = None
+        """Serves exact scans while it has every row."""
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -102,6 +105,9 @@ class VectorTable:
                     if len(rows) >= count or lists >= self.compressed.nlist:
                         return _best(rows, self.read(rows) @ query, count)
                     lists *= 2
+            gpu = self.on_gpu
+            if gpu and len(gpu) == len(self) and (best := gpu.search(query, shortlist, wanted)) is not None:
+                return _best(best, self.read(best) @ query, count)
             found = [(np.empty(0, np.float32), np.empty(0, np.int64))]
             for first, block in zip(range(0, len(self), BLOCK_ROWS), self.blocks, strict=True):
                 if (part := bits[first // 8 : (first + BLOCK_ROWS) // 8]).any():

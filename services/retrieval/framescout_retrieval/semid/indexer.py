@@ -11,12 +11,13 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from framescout.arrays import Indices
+from framescout.arrays import Indices, Vectors
+from framescout.models.cuda_graphs import Replayed
 from framescout.models.devices import has_cuda
 from framescout.models.preparation import loading
 from framescout.objects import Objects
 from framescout_retrieval.semid.adapter import Adapter
-from framescout_retrieval.semid.model import Encoded, Generator
+from framescout_retrieval.semid.model import Encoded, Generator, Occupancy
 from framescout_retrieval.semid.tree import Tree
 from framescout_retrieval.training import indexer_key
 
@@ -44,6 +45,7 @@ class Indexer:
         self.tokenizer.enable_padding(pad_id=self.config.pad_token_id or 0)
         self.tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
         self.generator.to("cuda" if has_cuda() else "cpu").eval()
+        self._search = Replayed(self.generator.propose, self.generator.tokens.device)
 
     @classmethod
     def untrained(cls, id: str, models: tuple[str, str], t5_name: str, tree: Tree, *, pawa: bool) -> Self:
@@ -60,7 +62,15 @@ class Indexer:
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.generator.encode(*self.tokenize(texts))
 
-    def tokenize(self, texts: Sequence[str]) -> tuple[torch.Tensor, torch.Tensor]:
+    def propose(self, text: str, beams: int, occupancy: Occupancy) -> tuple[Indices, Vectors]:
+        """The likeliest SemIDs for a query, and their log-probabilities."""
+        tokens = self.tokenize([text])
+        if has_cuda():  # one shape, and so one graph, for every query
+            tokens = tuple(torch.nn.functional.pad(t, (0, MAX_TOKENS - t.shape[1])) for t in tokens)
+        semids, scores = self._search(*tokens, occupancy.centroids, occupancy.log_counts, beams=beams)
+        return semids[scores.isfinite()].numpy(), scores[scores.isfinite()].numpy()
+
+    def tokenize(self, texts: Sequence[str]) -> tuple[torch.Tensor, ...]:
         rows = self.tokenizer.encode_batch([text.lower() for text in texts])
         return torch.tensor([row.ids for row in rows]), torch.tensor([row.attention_mask for row in rows])
 

@@ -86,6 +86,7 @@ class Generator(nn.Module):
         self.steps = nn.ModuleList(
             Step(branching, adaptive=pawa) for _ in range(tree.semid_depth if pawa else 1)
         )
+        self._most_beams = np.bincount(tree.depths)[1:].cumsum().tolist()
         self.axes = Axes(tree.centroids.shape[1])
         # Where each word points on the axes. It is learnt after the rest, and stays zero until then.
         self.words = nn.Buffer(torch.zeros(config.vocab_size, WIDTH))
@@ -131,21 +132,28 @@ class Generator(nn.Module):
         return total
 
     def beam_search(self, query: Encoded, beams: int, occupancy: Occupancy) -> tuple[Tensor, Tensor]:
-        """The likeliest SemIDs that hold a moment, best first, and their log-probabilities."""
+        """The likeliest SemIDs that hold a moment, best first, and their log-probabilities.
+
+        No shape depends on a value, so that a GPU can replay it. Spare beams score minus infinity.
+        """
         nodes = self.tokens.new_zeros(1)
         scores = torch.zeros(1, device=nodes.device)
         for depth in range(self.tree.semid_depth):
-            is_open = self.children_of[nodes, 0] >= 0
-            if not is_open.any():
-                break
-            growing = nodes[is_open]
-            gains = self.next_tokens(query.rows(torch.zeros_like(growing)), growing, depth, occupancy)
-            nodes = torch.cat([nodes[~is_open], self.children_of[growing].flatten()])
-            scores = torch.cat([scores[~is_open], (scores[is_open, None] + gains).flatten()])
-            nodes, scores = nodes[scores.isfinite()], scores[scores.isfinite()]
-            scores, best = scores.topk(min(beams, len(scores)))
+            children = self.children_of[nodes]
+            is_whole = children[:, 0] < 0
+            gains = self.next_tokens(query.rows(torch.zeros_like(nodes)), nodes, depth, occupancy)
+            grown = scores[:, None] + gains.masked_fill(gains.isnan(), -torch.inf)  # NaN where no child is
+            nodes = torch.cat([nodes, children.clamp(min=0).flatten()])
+            scores = torch.cat([scores.where(is_whole, -torch.inf), grown.flatten()])
+            scores, best = scores.topk(min(beams, self._most_beams[depth], len(scores)))
             nodes = nodes[best]
         return nodes, scores
+
+    def propose(
+        self, token_ids: Tensor, mask: Tensor, centroids: Tensor, log_counts: Tensor, *, beams: int
+    ) -> tuple[Tensor, Tensor]:
+        """`beam_search` from tensors alone."""
+        return self.beam_search(self.encode(token_ids, mask), beams, Occupancy(centroids, log_counts))
 
 
 def word_sums(table: Tensor, token_ids: Tensor, mask: Tensor) -> Tensor:

@@ -107,10 +107,9 @@ class Placement:
         return np.frombuffer(data, _PROPOSAL)
 
     @timed("beam_search")
-    @torch.inference_mode()
     def _generate(self, text: str, occupancy: Occupancy, beams: int) -> bytes:
         BEAM_SEARCHES.inc()
-        semids, scores = self.indexer.generator.beam_search(self.indexer.encode([text]), beams, occupancy)
+        semids, scores = self.indexer.propose(text, beams, occupancy)
         return np.array(list(zip(semids.tolist(), scores.tolist(), strict=True)), _PROPOSAL).tobytes()
 
     def _only(self, state: _State, sizes: Indices) -> Occupancy:

@@ -208,6 +208,7 @@ def _priors(
         queries = indexer.encode(texts[first : first + 32])
         for row in torch.arange(len(queries.states))[:, None]:
             nodes, scores = generator.beam_search(queries.rows(row), CANDIDATES, occupancy)
+            nodes, scores = nodes[scores.isfinite()], scores[scores.isfinite()]
             rows.append(priors(nodes.cpu().numpy(), scores.cpu().numpy(), sizes)[semids])
     return np.array(rows)
 
