@@ -37,7 +37,7 @@ def wheel(folder):
 
 
 def git_url(_):
-    return f"framescout @ git+{ROOT.as_uri()}@{run('git', 'rev-parse', 'HEAD', cwd=ROOT).strip()}"
+    return f"git+{ROOT.as_uri()}@{run('git', 'rev-parse', 'HEAD', cwd=ROOT).strip()}"
 
 
 @pytest.mark.parametrize("requirement", [wheel, git_url])
