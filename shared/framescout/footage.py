@@ -39,6 +39,7 @@ class Footage:
     ) -> None:
         self._resources = resources
         self.video, self.encoder = video, encoder or resources.visual
+        self._decoders = ingest_slots(resources.settings) - 1  # one stays free
         size_bytes = _TIMELINE_BYTES_PER_FRAME * video.frame_count + 2048
         self.timeline = resources.cache.get(("timeline", video.content_id), self._read_timeline, size_bytes)
 
@@ -49,8 +50,7 @@ class Footage:
     def overlapped(self, tasks: Iterable[Task[T]]) -> Generator[T, None, None]:
         """Results in order, from a lazy iterable: the next tasks decode while the caller embeds the last."""
         remaining = iter(tasks)
-        ahead = ingest_slots(self._resources.settings) - 1  # one decoder stays free
-        running = deque(islice(remaining, ahead))
+        running = deque(islice(remaining, self._decoders))
         try:
             while running:
                 result = running.popleft().result()
@@ -60,8 +60,10 @@ class Footage:
             for task in running:
                 task.cancel()
 
-    def pictures(self, frames: Indices, side: int) -> Task[Pixels]:
-        return self.decode(read_frames, frames.tolist(), (side, side))
+    def pictures(self, frames: Indices, side: int) -> Pixels:
+        return np.concatenate(
+            list(self._pictures(np.array_split(frames, min(self._decoders, len(frames))), side))
+        )
 
     def jpeg(self, frame: int, max_side: int | None) -> bytes:
         if not 0 <= frame < self.timeline.frame_count:
@@ -81,8 +83,7 @@ class Footage:
         encoder = self.encoder
         batches = np.array_split(frames, -(-len(frames) // _DECODE_BATCH))
         found = []
-        tasks = (self.pictures(batch, encoder.image_side) for batch in batches)
-        with closing(self.overlapped(tasks)) as decoded:
+        with closing(self._pictures(batches, encoder.image_side)) as decoded:
             for batch, pictures in zip(batches, decoded, strict=True):
                 found.append(vectors.as_stored(encoder.embed_frames(pictures)))
                 with self._resources.database.writing() as catalog:
@@ -114,6 +115,9 @@ class Footage:
         with self._resources.database.writing() as catalog:
             videos.put_track(catalog, track)
         return track
+
+    def _pictures(self, batches: list[Indices], side: int) -> Generator[Pixels, None, None]:
+        return self.overlapped(self.decode(read_frames, batch.tolist(), (side, side)) for batch in batches)
 
     @property
     def _transcript_id(self) -> str:

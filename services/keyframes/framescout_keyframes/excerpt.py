@@ -9,7 +9,6 @@ from framescout.arrays import Indices, Pixels, Vectors
 from framescout.catalog.vectors import Stretches
 from framescout.errors import InvalidRequestError
 from framescout.footage import Footage
-from framescout.media.pool import Task
 
 
 class Excerpt:
@@ -33,7 +32,7 @@ class Excerpt:
             duration_s=self.end_s - start_s,
         )
 
-    def pictures(self, frames: Indices, side: int) -> Task[Pixels]:
+    def pictures(self, frames: Indices, side: int) -> Pixels:
         return self._footage.pictures(frames + self.first_frame, side)
 
     def embed(self, frames: Indices) -> Vectors:

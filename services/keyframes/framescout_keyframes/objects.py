@@ -46,6 +46,6 @@ class ObjectSearch:
 
     def _detect(self, frames: Indices) -> Floats:
         stop_if_abandoned()
-        pictures = self._excerpt.pictures(frames, cell_side(self._detector, len(frames))).result()
+        pictures = self._excerpt.pictures(frames, cell_side(self._detector, len(frames)))
         with timed("detect"):
             return detect_in_frames(self._detector, pictures, self._names)

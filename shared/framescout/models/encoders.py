@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from framescout.arrays import Pixels, Vectors, unit
+from framescout.batching import Batching
 from framescout.blanks import is_blank
 from framescout.calls import stop_if_abandoned
 from framescout.lazy import Lazy
@@ -26,16 +27,14 @@ class _TextTower:
     def __init__(self, name: TowerName, settings: Settings) -> None:
         self.runner = Lazy(lambda: open_runner(name, settings))
         self.embed_query = functools.lru_cache(_REMEMBERED_QUERIES)(self._embed_query)
+        self._together = Batching(self._run, _BATCH)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
-        runner = self.runner()
-        assert runner.tokenizer
         order = np.argsort([len(text) for text in texts], kind="stable")  # like lengths need less padding
         parts = []
         for first in range(0, len(texts), _BATCH):
             stop_if_abandoned()
-            batch = [texts[i] for i in order[first : first + _BATCH]]
-            parts.append(runner.run(tokenize(runner.tokenizer, runner.spec, batch)))
+            parts.append(self._run([texts[i] for i in order[first : first + _BATCH]]))
         return np.concatenate(parts)[np.argsort(order)]
 
     def embed_queries(self, texts: Sequence[str]) -> Vectors:
@@ -43,7 +42,16 @@ class _TextTower:
 
     @timed("embed_query")
     def _embed_query(self, text: str) -> Vectors:
-        return unit(self.embed_queries(self._pieces(text)).mean(axis=0))
+        spec, pieces = self.runner().spec, self._pieces(text)
+        # With padding that depends on the others, a query's last digits would too.
+        if spec.fixed_length and len(pieces) == 1:
+            return self._together(spec.query_prefix + text)
+        return unit(self.embed_queries(pieces).mean(axis=0))
+
+    def _run(self, texts: Sequence[str]) -> Vectors:
+        runner = self.runner()
+        assert runner.tokenizer
+        return runner.run(tokenize(runner.tokenizer, runner.spec, texts))
 
     def _pieces(self, text: str) -> list[str]:
         """The text cut, between words where it has any, into parts that the tower reads to their end."""

@@ -93,7 +93,7 @@ def _describe(resources: Resources, video_id: str, turns: range) -> None:
         video = videos.get(catalog, video_id)
     footage = Footage(resources, video)
     time_s = video.duration_s * _spread_out(turns.start // QUERIES_A_FRAME)
-    picture = footage.pictures(footage.timeline.frames_at([time_s]), _SIDE).result()[0]
+    picture = footage.pictures(footage.timeline.frames_at([time_s]), _SIDE)[0]
     replies = resources.vlm.replies([VIEWS[n % len(VIEWS)] for n in turns], picture, max_tokens=_MAX_TOKENS)
     written = zip(turns, map(as_query, replies), strict=True)
     with resources.database.writing() as catalog:
