@@ -10,7 +10,7 @@ from framescout_keyframes.auto.quotes import Quote, find_quotes
 from framescout_keyframes.models import Models
 from framescout_keyframes.subtitles import Subtitles
 
-SURE_MEANING = 3.5
+SURE_MEANING = 2.5
 
 
 @dataclass(frozen=True)
