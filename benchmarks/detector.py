@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.stock import even_frames
+from framescout.settings import Settings
 from framescout_keyframes.detection import OwlVitDetector, cell_side, detect_in_frames
 
 OBJECTS = [
@@ -59,7 +60,7 @@ def main(data: Path) -> None:
     table = np.array(list(mentions.values()))
     present, absent = table >= CAPTIONS_THAT_PROVE, table == 0
 
-    detector = OwlVitDetector()
+    detector = OwlVitDetector(Settings().detector_model)
     middles = [even_frames(data / f"msrvtt/clips/{clip}.mp4")[4] for clip in mentions]
     print(f"{present.sum()} present and {absent.sum()} absent pairs; % of each that reach {THRESHOLDS}")
     for cells in (1, 16):

@@ -24,6 +24,7 @@ from alembic.config import Config
 from benchmarks.ledger import LOOKS, Ledger, leftovers, ready, rows
 from benchmarks.servers import Server, wait_until
 from benchmarks.small_clip import small_clip
+from benchmarks.timing import seconds
 from framescout.models.preparation import prepared
 from framescout.settings import Settings
 
@@ -57,7 +58,7 @@ class Run:
             self.ledger.add(self.http, UPLOAD_BYTES)
 
         self.ledger.add(self.http)  # the first also starts the decoders
-        return self._kill_during(add, _seconds(add))
+        return self._kill_during(add, seconds(add))
 
     def ingest(self) -> bool:
         def index() -> None:
@@ -65,7 +66,7 @@ class Run:
             wait_until(lambda: added.id in ready(self.http))
 
         index()  # the first also loads the model
-        return self._kill_during(index, _seconds(index))
+        return self._kill_during(index, seconds(index))
 
     def deletion(self) -> bool:
         def delete_two() -> None:
@@ -74,17 +75,17 @@ class Run:
 
         self.ledger.add(self.http)
         self.ledger.add(self.http)
-        return self._kill_during(delete_two, _seconds(delete_two))
+        return self._kill_during(delete_two, seconds(delete_two))
 
     def training(self) -> bool:
         if not self._training_s:
             self._start_training()
-            self._training_s = _seconds(self._await_training)
+            self._training_s = seconds(self._await_training)
         self._start_training()
         return self._kill_during(self._await_training, self._training_s)
 
     def migration(self) -> bool:
-        """The library is put back into the first release's tables, and the command that updates it dies."""
+        """The library is put back into the first revision's tables, and the command that updates it dies."""
         self.stop(signal.SIGTERM)
         self.ledger.were_ready.clear()  # the update queues them, to be indexed from their stored vectors
         _rewind(self._data_dir)
@@ -146,12 +147,6 @@ class Run:
         return open_s
 
 
-def _seconds(work: Callable[[], object]) -> float:
-    started = time.monotonic()
-    work()
-    return time.monotonic() - started
-
-
 def _is_alive(process: psutil.Process) -> bool:
     with suppress(psutil.NoSuchProcess):
         return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
@@ -159,7 +154,7 @@ def _is_alive(process: psutil.Process) -> bool:
 
 
 def _rewind(data_dir: Path) -> None:
-    """Leave the data folder as the first release would have, with the same videos."""
+    """Leave the data folder as the first revision would have, with the same videos."""
     current, first = data_dir / "catalog.sqlite", data_dir / "first.sqlite"
     with sa.create_engine(f"sqlite:///{first}", poolclass=sa.NullPool).begin() as connection:
         config = Config(attributes={"connection": connection})

@@ -13,6 +13,7 @@ import numpy as np
 
 from benchmarks.msrvtt import import_arrays, queries, serving
 from benchmarks.servers import Server, wait_until
+from benchmarks.timing import median_seconds
 from framescout import Client
 from framescout.arrays import unit
 
@@ -52,12 +53,7 @@ def recall(client: Client, texts: list[str], **options: object) -> float:
 
 
 def median_ms(client: Client, texts: list[str], index: str) -> int:
-    seconds = []
-    for text in texts:
-        started = time.perf_counter()
-        client.search(text, index=index)
-        seconds.append(time.perf_counter() - started)
-    return round(1000 * statistics.median(seconds))
+    return round(1000 * median_seconds(lambda text: client.search(text, index=index), texts))
 
 
 def adding_ms(server: Server, client: Client, clips: list[Path]) -> tuple[int, int]:

@@ -40,7 +40,10 @@ def main(data: Path) -> None:
 
     def time_stock(device: str) -> list[tuple[Vectors, float]]:
         stock = Stock(device)
-        return [timed(stock.embed_pictures, batches), timed(stock.embed_query, queries)]
+        return [
+            timed(stock.embed_pixels, list(map(stock.pixels, batches))),
+            timed(stock.embed_query, queries),
+        ]
 
     on_cpu = time_stock("cpu")
     baseline = time_stock("cuda") if has_cuda() else on_cpu

@@ -58,7 +58,7 @@ def user(data: Path, work: Path) -> None:
 def structure(data: Path, work: Path) -> None:
     """The tree and PAWA, each taken away, at one epoch on three captions a clip."""
     captions = {i: texts[::3] for i, texts in json.loads((data / "msrvtt/captions.json").read_text()).items()}
-    with serving(work / "user", ingested(data, work)) as (_, client):
+    with serving(work / "structure", ingested(data, work)) as (_, client):
         for change in ({}, {"decoder": "plain"}, {"branching": 500, "leaf_size": 10**6}):
             train(client, captions, epochs=1, queries_per_video=0, **change)
             score(client, queries(data), {"index": "semid"})

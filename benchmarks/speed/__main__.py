@@ -14,6 +14,7 @@ PARTS = {
     "stored": questions.stored,
     "paper": questions.paper,
     "indexed": questions.indexed,
+    "speech": growth.speech,
     "growth": growth.growth,
 }
 

@@ -1,15 +1,11 @@
 """What each part of the benchmark is given: its folders, unseen queries, and a baseline timed just now."""
 
 import json
-import statistics
 import subprocess
 import sys
-import time
-from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any
 
 
 class Bench:
@@ -32,16 +28,6 @@ class Bench:
 
     def in_frames(self, seconds: float) -> str:
         return f"{seconds:.2f} s = {seconds / self.stock.frame_s:.2f} F"
-
-
-def seconds(work: Callable[..., object], *arguments: Any, **options: Any) -> float:
-    started = time.perf_counter()
-    work(*arguments, **options)
-    return time.perf_counter() - started
-
-
-def median_seconds(work: Callable[[Any], object], inputs: Iterable[Any]) -> float:
-    return statistics.median(seconds(work, one) for one in inputs)
 
 
 def report(work: str, figure: str) -> None:

@@ -1,4 +1,4 @@
-"""How each call's time grows with the length of a grainy 720p video, in milliseconds."""
+"""Times on videos that are looped to a length."""
 
 import subprocess
 from functools import partial
@@ -8,22 +8,36 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.servers import Server
-from benchmarks.speed.bench import Bench, median_seconds, seconds
+from benchmarks.speed.bench import Bench, report
 from benchmarks.speed.questions import warm_server
+from benchmarks.timing import median_seconds, seconds
 from framescout import Client
 
 LENGTHS_S = (10, 600, 7200)
 
 
+def speech(bench: Bench) -> None:
+    with warm_server(bench) as (_, client), TemporaryDirectory() as folder:
+        for length_s in (5, 120):  # the first loads Whisper
+            video = _looped(bench.data / "videos/friday.mp4", length_s, Path(folder))
+            took_s = seconds(client.keyframes, video, "hello", preset="uniform", transcribe=True)
+    report("Whisper", f"{took_s / length_s:.2f} s for a second of speech")
+
+
 def growth(bench: Bench) -> None:
+    """Each call on grainy 720p, in milliseconds."""
     with warm_server(bench) as (server, client), TemporaryDirectory() as folder:
         for name in ("grain", "grain-fixed-gop"):
             for length_s in LENGTHS_S:
-                video = Path(folder, "video.mp4")
-                loop = "-stream_loop", "-1", "-i", bench.haystacks / name / "video.mp4", "-t", str(length_s)
-                subprocess.run(["ffmpeg", "-v", "error", "-y", *loop, "-c", "copy", video], check=True)
+                video = _looped(bench.haystacks / name / "video.mp4", length_s, Path(folder))
                 times = {call: round(1000 * s) for call, s in _times(server, client, video).items()}
                 print(f"{name}, {length_s} s, {video.stat().st_size / 1e6:.0f} MB:", times, flush=True)
+
+
+def _looped(video: Path, length_s: int, folder: Path) -> Path:
+    loop = "-stream_loop", "-1", "-i", str(video), "-t", str(length_s), "-c", "copy"
+    subprocess.run(["ffmpeg", "-v", "error", "-y", *loop, folder / "video.mp4"], check=True)
+    return folder / "video.mp4"
 
 
 def _times(server: Server, client: Client, video: Path) -> dict[str, float]:

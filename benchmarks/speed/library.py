@@ -13,10 +13,12 @@ import numpy as np
 from benchmarks import million as large
 from benchmarks.msrvtt import ingested, serving
 from benchmarks.servers import Server
-from benchmarks.speed.bench import Bench, median_seconds, report, seconds
+from benchmarks.speed.bench import Bench, report
 from benchmarks.stock import CLIENTS, RECIPE_FRAMES
+from benchmarks.timing import median_seconds, seconds
 from framescout import Client
 
+UNDER_WAY = ("queued", "indexing")
 BARE_CALL = "import httpx, sys; print(httpx.post(sys.argv[1] + '/search', json={'query': sys.argv[2]}).text)"
 
 
@@ -62,9 +64,10 @@ def search(bench: Bench) -> None:
             bench.haystacks / "720p/video.mp4", subtitles=bench.haystacks / "720p/video.srt"
         )
         busy = []
-        for query in takewhile(lambda _: client.get(haystack.id).status != "ready", bench.queries(100)):
+        for query in takewhile(lambda _: client.get(haystack.id).status in UNDER_WAY, bench.unseen):
             time.sleep(0.2)  # so that ingest has the cores when the search comes
             busy.append(seconds(client.search, query))
+        client.wait(haystack.id)  # raises if it failed
         busy_s, idle_s = np.percentile(busy, 95), np.percentile(idle, 95)
         report("/search during ingest, p95", f"{1000 * busy_s:.0f} ms = {busy_s / idle_s:.2f}x idle")
 

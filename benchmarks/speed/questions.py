@@ -9,7 +9,8 @@ from tempfile import TemporaryDirectory
 
 from benchmarks.msrvtt import serving
 from benchmarks.servers import Server
-from benchmarks.speed.bench import Bench, median_seconds, report, seconds
+from benchmarks.speed.bench import Bench, report
+from benchmarks.timing import median_seconds, seconds
 from framescout import Client
 from framescout_cli.evaluation.datasets import read_questions
 from framescout_cli.evaluation.scoring import evaluate, first_of_each_kind

@@ -1,6 +1,5 @@
 """Sends the videos that the library lacks, and follows their indexing."""
 
-import hashlib
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,6 +14,7 @@ from framescout import Client
 from framescout.client.steps import printable
 from framescout.errors import ForbiddenError, FramescoutError, UnauthorizedError, UnavailableError
 from framescout.file_names import shown_name
+from framescout.fingerprints import content_id_of
 from framescout.schemas.videos import Video
 from framescout_cli.files import sidecar
 from framescout_cli.terminal import progress_bars, warn
@@ -129,4 +129,4 @@ def _reporting(label: str, call: Send) -> Video | None:
 
 def _sha256(path: str, *_unchanged_while: int) -> str:
     with Path(path).open("rb") as data:
-        return hashlib.file_digest(data, "sha256").hexdigest()
+        return content_id_of(data)

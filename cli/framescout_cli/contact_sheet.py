@@ -1,6 +1,5 @@
 """The keyframes side by side in one picture."""
 
-import io
 import math
 
 from PIL import Image, ImageDraw, ImageOps
@@ -13,7 +12,7 @@ TILE_SIDE, GAP, CAPTION_HEIGHT, FONT_SIZE = 400, 6, 26, 16
 
 def contact_sheet(frames: Frames) -> Image.Image:
     """In time order, each over its time and its rank."""
-    tiles = [ImageOps.contain(Image.open(io.BytesIO(jpeg)), (TILE_SIDE, TILE_SIDE)) for jpeg in frames.jpegs]
+    tiles = [ImageOps.contain(image, (TILE_SIDE, TILE_SIDE)) for image in frames.images()]
     width, height = tiles[0].width + GAP, tiles[0].height + CAPTION_HEIGHT + GAP
     rows = max(1, round(math.sqrt(len(tiles) / 2)))
     columns = math.ceil(len(tiles) / rows)

@@ -114,9 +114,8 @@ def _train_once(client: Client) -> None:
     try:
         client.training()
     except NotFoundError:
-        if all(
-            video.id in SAMPLES for video in client.page().videos
-        ):  # a user's own library is theirs to train
+        # A user's own library is theirs to train.
+        if all(video.id in SAMPLES for video in client.page().videos):
             out.print("Training the generative index on the samples, in the background.")
             client.train(minutes=5)
             client.wait_for_training()

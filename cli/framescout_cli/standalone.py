@@ -10,7 +10,6 @@ import platformdirs
 from framescout import AsyncClient, intake
 from framescout.catalog import videos
 from framescout.resources import Resources
-from framescout.subtitles.reading import read_subtitles
 from framescout_cli.opening import apart, read_settings
 from framescout_keyframes.app import create_app
 from framescout_keyframes.one_offs import register_one_off
@@ -22,7 +21,10 @@ KEPT_S = 30 * 24 * 3600  # a file's frame vectors stay this long, so that furthe
 def alone_with(file: Path, subtitles: Path | None, language: str | None) -> Iterator[tuple[AsyncClient, str]]:
     """A client that needs no socket, and the id under which it knows the file. Nothing is copied."""
     file, folder = file.resolve(), platformdirs.user_cache_path("framescout") / "standalone"
-    cues = read_subtitles(subtitles.read_bytes(), subtitles.name) if subtitles else None
+    cues = None
+    if subtitles:
+        with subtitles.open("rb") as data:
+            cues = intake.cues_of(data, subtitles.name)
     settings = apart(read_settings(sources=[str(file.parent)]), folder)
     with closing(Resources(settings)) as resources:
         arrival = intake.from_source(resources, file.name, cues, language, sidecars=False)

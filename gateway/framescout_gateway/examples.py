@@ -54,7 +54,7 @@ _KEYFRAME_STATS = {
 _TRAINING = {
     "id": "5f0c2a",
     "status": "queued",
-    "stage": "waiting",
+    "stage": "",
     "progress": 0.0,
     "error": None,
     "notices": [],

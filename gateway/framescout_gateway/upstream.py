@@ -10,19 +10,17 @@ from framescout.errors import UnavailableError
 from framescout.web.guard import is_upload
 
 _REQUEST_HEADERS = (b"authorization", b"content-type", b"content-length")
-_REPLY_HEADERS = ("content-type", "location", "retry-after", "allow", "cache-control")
+_REPLY_HEADERS = ("content-type", "retry-after", "allow")
 
 
 class Upstream:
-    def __init__(self, name: str, url: str, transport: httpx.AsyncBaseTransport | None = None) -> None:
+    def __init__(self, name: str, url: str, transport: httpx.AsyncBaseTransport) -> None:
         self.name = name
         self._http = httpx.AsyncClient(
             base_url=url,
             transport=transport,
             trust_env=False,  # a proxy meant for the internet cannot reach a service
             timeout=httpx.Timeout(None, connect=5),
-            # Shorter than uvicorn's 5 s, or a request could go out on a connection that is just closing.
-            limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
         )
 
     @classmethod

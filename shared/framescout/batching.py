@@ -24,7 +24,7 @@ class Batching(Generic[In, Out]):
             try:
                 for (_, future), result in zip(batch, self._run([item for item, _ in batch]), strict=True):
                     future.set_result(result)
-            except Exception as error:
+            except BaseException as error:
                 for _, future in batch:
                     future.set_exception(error)
             finally:

@@ -1,11 +1,8 @@
 """Takes a video in: stores it, proves that it plays, and writes its row. A refusal leaves nothing behind."""
 
-import logging
-import threading
 import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from typing import Any, BinaryIO
@@ -15,22 +12,19 @@ import sqlalchemy as sa
 from framescout.catalog import tables, videos
 from framescout.catalog.database import insert_missing
 from framescout.catalog.records import Track, VideoRecord
-from framescout.errors import InvalidRequestError, NotFoundError, TooLargeError, UnavailableError
+from framescout.errors import InvalidRequestError, NotFoundError, TooLargeError
 from framescout.file_names import shown_name
 from framescout.fingerprints import content_id_of, fingerprint
+from framescout.loose_uploads import keep, leased_key
 from framescout.media.probing import Probe, probe
 from framescout.resources import Resources
 from framescout.storage import StoredFile, open_upload
 from framescout.subtitles.cues import MAX_SUBTITLE_BYTES, Cue
 from framescout.subtitles.reading import read_subtitles
 from framescout.subtitles.sidecars import find_sidecar
-from framescout.web.problems import OUTAGES
 
 _MISFIT = "Many subtitles start after the video ends, and are not used. Are they for another cut of it?"
 _SLOWEST_READ_BYTES_PER_S = 5e6
-_RENEWALS_PER_LEASE = 4
-
-logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -50,11 +44,11 @@ class Arrival:
     """An earlier upload of the same bytes, whose file is gone."""
 
 
-def cues_of(data: BinaryIO, name: str | None) -> list[Cue]:
+def cues_of(data: BinaryIO, name: str | None, offset_s: float = 0) -> list[Cue]:
     content = data.read(MAX_SUBTITLE_BYTES + 1)
     if len(content) > MAX_SUBTITLE_BYTES:
         raise TooLargeError(f"Subtitles may have {MAX_SUBTITLE_BYTES // 2**20} MiB. Is this the right file?")
-    return read_subtitles(content, shown_name(name or "subtitles"))
+    return read_subtitles(content, shown_name(name or "subtitles"), offset_s=offset_s)
 
 
 @contextmanager
@@ -62,7 +56,7 @@ def uploaded(
     resources: Resources, data: BinaryIO, name: str | None, cues: list[Cue] | None, language: str | None
 ) -> Iterator[Arrival]:
     """Store the bytes. They are removed again unless `register` claims them inside the block."""
-    with _leased_key(resources) as key:
+    with leased_key(resources) as key:
         file = resources.storage.put_upload(key, data)
         arrival = _inspect(resources, file, name or "video", cues, language)
         yield replace(arrival, upload_key=key, lost_key=_lost_key(resources, arrival))
@@ -82,34 +76,6 @@ def _lost_key(resources: Resources, arrival: Arrival) -> str | None:
 def _earlier_key(catalog: sa.Connection, arrival: Arrival) -> str | None:
     twins = videos.select(catalog, tables.videos.c.content_id == arrival.content_id)
     return next((twin.upload_key for twin in twins if twin.upload_key), None)
-
-
-@contextmanager
-def _leased_key(resources: Resources) -> Iterator[str]:
-    """A key whose file is safe from clean-up while this process lives, and not for long after."""
-    key, loose, done = uuid.uuid4().hex, tables.loose_uploads, threading.Event()
-    interval_s = resources.settings.takeover_after_s
-
-    def write(statement: sa.Insert | sa.Update) -> None:
-        with resources.database.writing() as catalog:
-            catalog.execute(statement.values(remove_after=time.time() + _RENEWALS_PER_LEASE * interval_s))
-
-    def renew() -> None:
-        while not done.wait(interval_s):
-            with suppress(*OUTAGES):
-                write(loose.update().where(_is_leased(key)))
-
-    write(loose.insert().values(key=key))
-    threading.Thread(target=renew, daemon=True).start()
-    try:
-        yield key
-    finally:
-        done.set()
-        remove_loose_uploads(resources, also=key)
-
-
-def _is_leased(key: str) -> sa.ColumnElement[bool]:
-    return (tables.loose_uploads.c.key == key) & (tables.loose_uploads.c.remove_after > 0)
 
 
 def from_source(
@@ -164,28 +130,6 @@ def attach_cues(
     return {"track_id": track.id, "subtitles": "file", "notices": notices}
 
 
-def remove_loose_uploads(resources: Resources, also: str | None = None) -> None:
-    """Remove the files of deleted videos, of refused ones, and of uploads that a crash cut off."""
-    loose = tables.loose_uploads
-    due = (loose.c.remove_after <= time.time()) | (loose.c.key == also)
-    with resources.database.reading() as catalog:
-        rows = catalog.execute(sa.select(loose.c.key, loose.c.remove_after).where(due)).all()
-    for key, remove_after in rows:
-        # A lease is ended first, in case its holder was only slow. The others need no write, on a full disk.
-        if remove_after and key != also:
-            with resources.database.writing() as catalog:
-                unrenewed = (loose.c.key == key) & (loose.c.remove_after == remove_after)
-                if not catalog.execute(loose.update().where(unrenewed).values(remove_after=0)).rowcount:
-                    continue
-        try:
-            resources.storage.delete_upload(key)
-        except OSError as error:
-            logger.warning("The upload %s cannot be removed, and will be tried again: %s", key, error)
-            continue
-        with resources.database.writing() as catalog:
-            catalog.execute(loose.delete().where(loose.c.key == key))
-
-
 def claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     """The key under which the bytes stay: an earlier upload's, if they are here already."""
     if arrival.upload_key is None:
@@ -193,8 +137,7 @@ def claim_upload(catalog: sa.Connection, arrival: Arrival) -> str | None:
     earlier = _earlier_key(catalog, arrival)
     if earlier and earlier != arrival.lost_key:
         return earlier
-    if not catalog.execute(tables.loose_uploads.delete().where(_is_leased(arrival.upload_key))).rowcount:
-        raise UnavailableError("The server stalled for so long that the upload was cleared. Send it again.")
+    keep(catalog, arrival.upload_key)
     if earlier:
         bereft = tables.videos.update().where(tables.videos.c.upload_key == earlier)
         catalog.execute(bereft.values(upload_key=arrival.upload_key))

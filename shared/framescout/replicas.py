@@ -7,7 +7,8 @@ from collections.abc import Sequence
 
 import httpx
 
-_QUESTIONS = ("/search", "/keyframes", "/ask")  # POSTs that change nothing
+from framescout.web.guard import QUESTION_PATHS
+
 _PAUSES_S = (0.0, 0.2, 1.0)  # before each round: one URL may stand for many replicas, and list a dead one
 _PROBES = {"TCP_KEEPIDLE": 5, "TCP_KEEPINTVL": 2, "TCP_KEEPCNT": 3, "TCP_USER_TIMEOUT": 30_000}
 
@@ -23,13 +24,13 @@ class Replicas(httpx.AsyncBaseTransport):
             (socket.IPPROTO_TCP, getattr(socket, n), v) for n, v in _PROBES.items() if hasattr(socket, n)
         ]
         self._network = httpx.AsyncHTTPTransport(
-            # Shorter than uvicorn's 5 s, or a request could go out on a connection that is just closing.
+            # Shorter than a server's or a proxy's, or a request could go out on a closing connection.
             limits=httpx.Limits(max_connections=None, keepalive_expiry=2),
             socket_options=[(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1), *probes],
         )
 
     async def handle_async_request(self, request: httpx.Request) -> httpx.Response:
-        is_read = request.method in ("GET", "HEAD") or request.url.path in _QUESTIONS
+        is_read = request.method in ("GET", "HEAD") or request.url.path in QUESTION_PATHS
         repeatable = is_read and isinstance(request.stream, httpx.ByteStream)
         retried = httpx.TransportError if repeatable else (httpx.ConnectError, httpx.ConnectTimeout)
         first = next(self._turns) % len(self._urls)

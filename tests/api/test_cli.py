@@ -1,11 +1,13 @@
 import json
 import os
+import pty
 import re
 import shlex
 import shutil
 import socket
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
@@ -136,6 +138,28 @@ def test_list_update_status_and_remove(single, samples, tmp_path):
     done = run("remove", "nowhere", "x")
     assert (done.returncode, done.stdout) == (1, "1 removed.\n")
     assert [video.id for video in single.client.videos()] == list(samples)
+
+
+def test_control_codes_and_markup_in_subtitles_reach_no_terminal(single, tmp_path):
+    subtitles = srt(tmp_path / "a.srt", (0, 1, "Penguins \x9b2J \x1b]0;x\x07 [red]fly"))
+    single.client.wait(single.client.add(film(tmp_path / "a.mp4", ("coins.png", 1)), subtitles=subtitles).id)
+    shown = framescout("search", "penguins", "--filter", '{"id": "a"}', url=single.gateway.url).stdout
+    assert "[red]fly" in shown
+    assert not set(shown) & set("\x1b\x9b\x07")
+
+
+def test_a_terminal_gets_progress_with_the_time_left(single, tmp_path, monkeypatch):
+    monkeypatch.setenv("TERM", "xterm")
+    command = [sys.executable, "-m", "framescout_cli", "add", film(tmp_path / "a.mp4", ("coins.png", 1))]
+    screen, terminal = pty.openpty()
+    with subprocess.Popen([*command, "--url", single.gateway.url], stderr=terminal):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError):  # Linux's way to say that the other end has closed
+            while piece := os.read(screen, 4096):
+                shown += piece
+    os.close(screen)
+    assert re.search(rb"Indexing.*\d+%.*:[\d-]{2}", shown)
 
 
 def test_a_server_that_is_not_running_is_one_line(no_server):

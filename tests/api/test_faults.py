@@ -16,9 +16,10 @@ from benchmarks.ledger import rows
 from benchmarks.servers import wait_until
 from framescout import intake
 from framescout.errors import UnavailableError
+from framescout.failures import explained
+from framescout.loose_uploads import remove_loose_uploads
 from framescout.resources import Resources
 from framescout.settings import Settings
-from framescout.web.problems import explained
 from tests.api.films import film
 
 
@@ -145,7 +146,7 @@ def test_a_read_only_database_is_an_outage():
 def test_clean_up_spares_an_upload_in_progress_until_its_process_stalls(tmp_path, monkeypatch):
     video, uploads = film(tmp_path / "a.mp4", ("coins.png", 1)), tmp_path / "uploads"
     now = [1000.0]
-    monkeypatch.setattr(intake, "time", SimpleNamespace(time=lambda: now[0]))
+    monkeypatch.setattr("framescout.loose_uploads.time", SimpleNamespace(time=lambda: now[0]))
     with (
         closing(Resources(Settings(data_dir=tmp_path, takeover_after_s=0.05, threads=1))) as resources,
         video.open("rb") as data,
@@ -153,12 +154,12 @@ def test_clean_up_spares_an_upload_in_progress_until_its_process_stalls(tmp_path
     ):
         now[0] += 3600
         wait_until(lambda: rows(tmp_path, "SELECT remove_after FROM loose_uploads")[0][0] > now[0])
-        intake.remove_loose_uploads(resources)
+        remove_loose_uploads(resources)
         assert any(uploads.iterdir())
 
         def is_cleared():
             now[0] += 3600  # faster than the lease is renewed
-            intake.remove_loose_uploads(resources)
+            remove_loose_uploads(resources)
             return not any(uploads.iterdir())
 
         wait_until(is_cleared)

@@ -261,6 +261,9 @@ def test_speech_is_transcribed_for_both_endpoints(single, program, tmp_path):
     best = single.client.search("where the garage password is hidden").results[0]
     assert (best.video_id, best.matched) == ("memo", "speech")
 
+    assert single.client.update("memo", language="en").subtitles == "none"
+    assert single.client.wait("memo", transcript=True, timeout_s=600).subtitles == "transcript"
+
 
 def test_the_picture_is_searchable_before_the_transcript(single, data_dir):
     video = single.client.wait(single.client.add(data_dir / "videos/friday.mp4").id)

@@ -111,9 +111,8 @@ def test_search_answers_while_ingest_runs(stack, tmp_path):
 def test_questions_never_change_a_ranking(single):
     before = single.client.search("something green").results
     assert single.client.keyframes("garden-path", "something green", budget=4).stats.frames_examined > 0
-    single.client.update(
-        "garden-path", metadata=single.client.get("garden-path").metadata
-    )  # reloads its entry
+    same = single.client.get("garden-path").metadata
+    single.client.update("garden-path", metadata=same)  # reloads its entry
     assert single.client.search("something green").results == before
 
 

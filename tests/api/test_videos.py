@@ -6,7 +6,13 @@ from contextlib import closing
 import pytest
 from PIL import Image
 
-from framescout.errors import ConflictError, NotFoundError, UnreadableSubtitlesError, UnreadableVideoError
+from framescout.errors import (
+    ConflictError,
+    InvalidRequestError,
+    NotFoundError,
+    UnreadableSubtitlesError,
+    UnreadableVideoError,
+)
 from tests.api.films import film, srt
 
 
@@ -149,6 +155,23 @@ def test_subtitles_past_the_end_are_noticed_and_not_found(single, tmp_path):
 
     mended = single.client.update("a", subtitles=srt(tmp_path / "right.srt", (0, 2, "Penguins cannot fly.")))
     assert (mended.notices, mended.language) == ([], "en")
+
+
+def test_an_offset_moves_the_subtitles(single, tmp_path):
+    def said_s():
+        return single.client.keyframes(
+            "a", "who says 'penguins cannot fly'", budget=0
+        ).stats.matched_cue.start_s
+
+    subtitles = srt(tmp_path / "a.srt", (3602, 3603, "Penguins cannot fly."))
+    video = film(tmp_path / "a.mp4", ("coins.png", 5))
+    single.client.add(video, subtitles=subtitles, subtitle_offset_s=-3600, index=False)
+    assert said_s() == 2
+    single.client.update("a", subtitles=subtitles, subtitle_offset_s=-3601.5)
+    assert said_s() == 0.5
+    with pytest.raises(InvalidRequestError, match="goes with a `subtitles` file"):
+        single.client.update("a", subtitle_offset_s=1)
+    assert single.keyframes.metric("stage_seconds_count", stage="keyframe_search") >= 2
 
 
 def test_a_stored_video_is_not_searched_until_it_is_indexed(single, tmp_path):

@@ -70,7 +70,7 @@ def server(tmp_path_factory, samples):
 @pytest.mark.parametrize(("language", "text"), list(examples()))
 def test_it_runs(language, text, home, server, program):
     if MADE_BY_CI.match(text):
-        assert text.partition("#")[0].strip() in (ROOT / ".ci/run").read_text().splitlines()
+        assert re.search(rf"{MADE_BY_CI.match(text)[0]}\s", (ROOT / ".ci/run").read_text())
         return
     environment = os.environ | {
         "HOME": str(home),

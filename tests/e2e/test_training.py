@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from safetensors import safe_open
 
+from benchmarks.ledger import rows
 from benchmarks.msrvtt import import_arrays
 from benchmarks.servers import Server, wait_until
 from framescout import Client
@@ -108,7 +109,7 @@ def test_searches_go_on_while_a_new_indexer_replaces_the_old(client, server):
 
 
 def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, server, data_dir):
-    library = {name: rows[:70] for name, rows in np.load(data_dir / "msrvtt/train_vectors.npz").items()}
+    library = {name: array[:70] for name, array in np.load(data_dir / "msrvtt/train_vectors.npz").items()}
     written = json.loads((data_dir / "msrvtt/train_captions.json").read_text())
     import_arrays(client, **library)
     client.train({str(i): written[i] for i in library["video_ids"]}, queries_per_video=0, minutes=0.2)
@@ -120,3 +121,11 @@ def test_a_reranker_serves_only_if_it_won_on_held_out_captions(client, server, d
     ) as saved:
         assert ("adapter.weights" in saved.keys()) is report["reranker_kept"]  # noqa: SIM118 (it is no dict)
     assert ids(client.search(written["video5"][0]))[0] == "video5"
+
+
+def test_captions_and_generated_queries_go_with_their_video(client, server):
+    written = "SELECT COUNT(time_s), COUNT(video_id) FROM texts"
+    (before,) = rows(server.data_dir, written)
+    client.delete("horse")
+    (after,) = rows(server.data_dir, written)
+    assert np.subtract(before, after).tolist() == [2, 1]

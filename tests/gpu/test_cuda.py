@@ -9,8 +9,10 @@ import torch
 
 from benchmarks.stock import Stock
 from framescout.arrays import unit
+from framescout.media.container import open_container
 from framescout.media.frames import read_frames
 from framescout.media.probing import probe
+from framescout.models.cuda_graphs import Replayed
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.settings import Settings
 from framescout_retrieval.search.gpu import empty_gpu_scan
@@ -53,9 +55,17 @@ def test_the_sentence_encoder_agrees_with_the_cpu():
         assert least_cosine(gpu.embed_passages(texts), cpu.embed_passages(texts)) > 0.999
 
 
+def test_many_shapes_and_functions_leave_earlier_graphs_whole():
+    kept = Replayed(lambda rows: (rows @ rows.T,), "cuda")
+    for size in [*range(1, 40), 1]:
+        rows = torch.rand(size, 64)
+        for function in (Replayed(lambda rows: (rows @ rows.T,), "cuda"), kept):
+            torch.testing.assert_close(function(rows)[0], rows @ rows.T, atol=1e-2, rtol=1e-2)
+
+
 def test_a_replayed_beam_search_agrees_with_the_cpu(monkeypatch):
     gpu = small_indexer()
-    monkeypatch.setattr("framescout_retrieval.semid.indexer.has_cuda", lambda: False)
+    monkeypatch.setattr("framescout_retrieval.semid.indexer.device", lambda: "cpu")
     cpu = small_indexer()
     monkeypatch.undo()
     for text, rows in (("w1 w2", slice(None)), ("w9", slice(0, 9))):
@@ -69,6 +79,7 @@ def test_faiss_gpu_agrees_with_the_cpu_under_filters_and_deletions():
     gpu, cpu = (table_of(range(9000), vectors) for _ in range(2))
     gpu.on_gpu = empty_gpu_scan(gpu.blocks[0].d)
     gpu.on_gpu.add(gpu.read(np.arange(9000)))
+    assert gpu.on_gpu.search(widened(vectors[7], 1), 1, gpu.alive.values).tolist() == [7]
     for table in (gpu, cpu):
         table.remove(0)
     for among in (None, np.arange(9000) % 2 == 0, np.arange(9000) < 20):
@@ -79,6 +90,8 @@ def test_faiss_gpu_agrees_with_the_cpu_under_filters_and_deletions():
 def test_the_hardware_decoder_shows_the_same_frames(tmp_path):
     opener = partial(film(tmp_path / "a.mp4", ("coins.png", 2), ("rocket.jpg", 2)).open, "rb")
     timeline = probe(opener, None).timeline
+    with open_container(opener, "cuda") as container:
+        assert container.input.streams.video[0].codec_context.is_hwaccel
     frames = [0, timeline.frame_count // 3, timeline.frame_count - 1]
     ours, theirs = (read_frames(opener, timeline, frames, (224, 224), device) for device in ("cuda", None))
     assert np.abs(ours.astype(int) - theirs).mean() < 2

@@ -9,6 +9,7 @@ from PIL import Image
 from skimage import data
 
 from framescout.errors import UnavailableError
+from framescout.settings import Settings
 from framescout_keyframes.detection import (
     Detections,
     OwlVitDetector,
@@ -36,7 +37,7 @@ def shaded_frames(count):
 
 @pytest.fixture(scope="module")
 def owl():
-    return OwlVitDetector()
+    return OwlVitDetector(Settings().detector_model)
 
 
 @pytest.mark.parametrize(("count", "side"), [(1, 768), (2, 384), (4, 384), (5, 256), (16, 192), (17, 153)])
@@ -118,7 +119,7 @@ def test_a_model_that_cannot_be_loaded_is_an_outage(tmp_path):
 
 def test_missing_yolo_weights_are_named(tmp_path):
     with pytest.raises(UnavailableError, match=r"no YOLO-World weights at .*absent\.pt"):
-        YoloWorldDetector(tmp_path / "absent.pt").detect(data.coffee(), ["cup"])
+        YoloWorldDetector(tmp_path / "absent.pt", Settings().yolo_text_model).detect(data.coffee(), ["cup"])
 
 
 def test_missing_ultralytics_names_the_extra(tmp_path, monkeypatch):
@@ -126,7 +127,7 @@ def test_missing_ultralytics_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setattr(ultralytics_models, "_made", [])
     (tmp_path / "world.pt").touch()
     with pytest.raises(UnavailableError, match=r"framescout\[yolo\]"):
-        YoloWorldDetector(tmp_path / "world.pt").detect(data.coffee(), ["cup"])
+        YoloWorldDetector(tmp_path / "world.pt", Settings().yolo_text_model).detect(data.coffee(), ["cup"])
 
 
 def test_importing_loads_no_heavy_library():

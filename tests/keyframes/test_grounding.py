@@ -5,6 +5,7 @@ from skimage import data
 
 from framescout.errors import UnavailableError
 from framescout.models.vlm import LocalVlm
+from framescout.settings import Settings
 from framescout_keyframes.grounding import Grounding, name_objects
 
 QUESTION = "What color is the ball that the dog's owner throws?"
@@ -25,7 +26,9 @@ class ScriptedVlm:
 def test_the_local_model_names_what_the_question_asks_about():
     pictures = [data.astronaut(), data.chelsea(), data.coffee(), data.rocket()]
     frames = [np.asarray(Image.fromarray(picture).resize((256, 256))) for picture in pictures]
-    grounding = name_objects(LocalVlm(), "When does the waiter put a spoon beside the cup?", frames)
+    grounding = name_objects(
+        LocalVlm(Settings().vlm_model), "When does the waiter put a spoon beside the cup?", frames
+    )
     assert grounding.problem is None
     assert {"spoon", "cup"} <= set(grounding.targets)
 

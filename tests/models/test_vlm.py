@@ -12,6 +12,7 @@ from skimage import data
 
 from framescout.errors import UnavailableError
 from framescout.models.vlm import EndpointVlm, LocalVlm
+from framescout.settings import Settings
 
 KEY = "sk-not-for-logs"
 
@@ -45,7 +46,7 @@ def server():
 
 @pytest.fixture(scope="module")
 def local():
-    return LocalVlm()
+    return LocalVlm(Settings().vlm_model)
 
 
 def outage(url, key=KEY, timeout_s=5):
@@ -64,6 +65,14 @@ def test_the_local_model_needs_no_picture_and_keeps_to_max_tokens(local):
     first, second = (local.reply("Describe the sea, not an <image>.", [], max_tokens=3) for _ in range(2))
     assert first == second
     assert 1 <= len(first.split()) <= 3
+
+
+def test_an_endpoint_on_this_machine_is_reached_past_a_proxy(server, monkeypatch):
+    with socket.socket() as proxy:
+        proxy.bind(("127.0.0.1", 0))
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        monkeypatch.setenv("no_proxy", "")
+        assert EndpointVlm(server.url, "large", KEY, 5).reply("What is it?", [], max_tokens=8) == "A cat."
 
 
 def test_a_local_model_that_cannot_be_loaded_is_an_outage(tmp_path):

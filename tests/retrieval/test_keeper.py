@@ -4,15 +4,19 @@ import io
 import json
 from contextlib import closing
 
+import httpx
 import numpy as np
 import pytest
+from PIL import Image
 
+from benchmarks.servers import wait_until
 from framescout.arrays import unit
 from framescout.catalog import videos
-from framescout.errors import ConflictError, InvalidRequestError
+from framescout.errors import ConflictError, InvalidRequestError, TooLargeError, UnavailableError
 from framescout.resources import Resources
 from framescout.schemas.search import SearchRequest
 from framescout.settings import Settings
+from framescout_retrieval.app import create_app
 from framescout_retrieval.importing import import_vectors
 from framescout_retrieval.ingest import switching
 from framescout_retrieval.search import keeper as keeper_module
@@ -22,6 +26,8 @@ from framescout_retrieval.search.compression import Measure
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.keeper import Keeper
 from framescout_retrieval.search.searcher import Searcher
+from framescout_retrieval.training.requests import captions_of
+from tests.api.test_calls import listening
 
 COUNT = 1500
 IDS = [f"v{n}" for n in range(COUNT)]
@@ -91,6 +97,33 @@ def test_deleted_vectors_leave_memory_and_the_snapshot_within_a_day(resources, m
     assert resources.objects.keys("search") == []
 
 
+def test_a_restart_does_not_put_off_forgetting(resources, monkeypatch):
+    monkeypatch.setattr(keeper_module, "LARGE_ROWS", 64)
+    monkeypatch.setattr(keeper_module, "QUIET_S", 0)
+    send(resources, video_ids=IDS[:70], vectors=VECTORS[:70])
+    keeper = Keeper(resources)
+    for gone in ([], ["v1"]):
+        delete(resources, *gone)
+        keeper.refresh()
+        keeper.tend()
+    before, after = (one.current("auto")[0].first_removal_at for one in (keeper, Keeper(resources)))
+    assert before == after is not None
+
+
+def test_a_full_gpu_holds_up_no_upkeep(resources, monkeypatch):
+    def full(_):
+        raise RuntimeError("cudaMalloc error out of memory")
+
+    changes = {"LARGE_ROWS": 64, "QUIET_S": 0, "has_gpu_faiss": lambda: True, "empty_gpu_scan": full}
+    for name, value in changes.items():
+        monkeypatch.setattr(keeper_module, name, value)
+    send(resources, video_ids=IDS[:70], vectors=VECTORS[:70])
+    keeper = Keeper(resources)
+    keeper.refresh()
+    keeper.tend()
+    assert resources.objects.keys("search")
+
+
 @pytest.mark.parametrize(
     ("ann", "expected"),
     [(Measure(0.99, 0.01), "ann"), (Measure(0.9, 0.01), "exact"), (Measure(1, 0.3), "exact")],
@@ -152,3 +185,29 @@ def test_another_second_stage_orders_the_same_candidates(resources):
     assert len(rankings[0]) == 5
     assert rankings[0] != rankings[1]
     assert set(rankings[0]) == set(rankings[1])
+
+
+def test_a_replica_is_not_ready_until_it_has_caught_up(resources, monkeypatch):
+    def away(_):
+        raise UnavailableError("A model is away.")
+
+    with monkeypatch.context() as outage:
+        outage.setattr(SearchIndex, "catch_up", away)
+        outage.setattr(resources, "settings", resources.settings.model_copy(update={"retry_interval_s": 0.1}))
+        with listening(create_app(resources)) as url:
+            assert httpx.get(f"{url}/readyz").status_code == 503
+            outage.setattr(SearchIndex, "catch_up", lambda _: None)
+            wait_until(lambda: httpx.get(f"{url}/readyz").is_success)
+
+
+def test_too_many_vectors_captions_or_pixels_are_refused_before_they_are_unpacked(resources, monkeypatch):
+    send(resources, video_ids=["a"], vectors=VECTORS[:1])
+    monkeypatch.setattr("framescout_retrieval.importing.MAX_UNPACKED_BYTES", 1000)
+    with pytest.raises(TooLargeError, match="several files"):
+        send(resources, video_ids=["b"], vectors=VECTORS[:1])
+    monkeypatch.setattr("framescout_retrieval.training.requests.MAX_CAPTION_BYTES", 10)
+    with pytest.raises(TooLargeError, match="Captions may"):
+        captions_of(io.BytesIO(b'{"a": ["a sentence"]}'), "captions.json")
+    Image.new("1", (8200, 8200)).save(image := io.BytesIO(), "PNG")
+    with pytest.raises(TooLargeError, match="pixels"):
+        Searcher(resources, Keeper(resources)).search(SearchRequest(), image)

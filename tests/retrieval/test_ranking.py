@@ -5,12 +5,12 @@ import pytest
 from framescout.arrays import unit
 from framescout.catalog.moments import Moments
 from framescout.schemas.search import SearchRequest
+from framescout_retrieval.moments import moment_edges, same_look
 from framescout_retrieval.search import table as table_module
 from framescout_retrieval.search.candidates import scan
 from framescout_retrieval.search.compression import Trial, compress
 from framescout_retrieval.search.filters import Facets
 from framescout_retrieval.search.gpu import GpuScan
-from framescout_retrieval.search.moments import moment_edges, same_look
 from framescout_retrieval.search.reranking import caption_evidence
 from framescout_retrieval.search.second_stage import query_weighted
 from framescout_retrieval.search.table import VectorTable, widened
@@ -79,7 +79,7 @@ def test_the_compressed_index_keeps_its_recall_its_filters_and_its_deletions(mon
     trial = Trial(table, vectors[5050:5100])
     with monkeypatch.context() as patch:
         patch.setattr(table.blocks[0], "search", None)  # it is not to fall back on the scan
-        assert trial.scan(table, ann=True).recall >= 0.97
+        assert trial.run(lambda n: table.search(trial.queries[n], 256, None, ann=True)[0]).recall >= 0.97
 
     table.add(np.arange(5000, 6000), np.arange(5000, 6000), vectors[5000:], np.zeros(1000))
     query = widened(vectors[5999], 1)

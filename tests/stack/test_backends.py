@@ -13,9 +13,9 @@ from framescout.cache import EXPIRY_S
 from framescout.catalog import videos
 from framescout.catalog.database import Database
 from framescout.errors import UnavailableError
+from framescout.failures import OUTAGES, explained
 from framescout.objects import Objects
 from framescout.storage import Storage
-from framescout.web.problems import OUTAGES, explained
 
 # Here they get this folder's `new_library`.
 from tests.shared.test_backends import (  # noqa: F401

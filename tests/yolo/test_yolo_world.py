@@ -16,6 +16,7 @@ from PIL import Image
 from transformers import CLIPTextConfig, CLIPTextModelWithProjection, CLIPTokenizer
 
 from framescout.errors import UnavailableError
+from framescout.settings import Settings
 from framescout_keyframes.detection import YoloWorldDetector, detect_in_frames
 
 ultralytics = pytest.importorskip("ultralytics")
@@ -107,13 +108,13 @@ def test_questions_at_once_never_see_each_others_objects(detector):
 def test_a_damaged_checkpoint_is_an_outage(tmp_path, content):
     (tmp_path / "world.pt").write_bytes(content)
     with pytest.raises(UnavailableError, match="could not be read"):
-        YoloWorldDetector(tmp_path / "world.pt").detect(IMAGE, ["cat"])
+        YoloWorldDetector(tmp_path / "world.pt", Settings().yolo_text_model).detect(IMAGE, ["cat"])
 
 
 def test_another_kind_of_model_is_refused(tmp_path):
     torch.save({"model": torch.nn.Linear(1, 1)}, tmp_path / "other.pt")
     with pytest.raises(UnavailableError, match="holds no YOLO-World model"):
-        YoloWorldDetector(tmp_path / "other.pt").detect(IMAGE, ["cat"])
+        YoloWorldDetector(tmp_path / "other.pt", Settings().yolo_text_model).detect(IMAGE, ["cat"])
 
 
 FIRST_IMPORT = """

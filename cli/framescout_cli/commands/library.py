@@ -33,6 +33,7 @@ def update(
     video_id: Annotated[str, Argument(metavar="ID", help="The video's id.")],
     metadata: Annotated[str | None, Option(help="A JSON object, in place of the old one.")] = None,
     subtitles: Annotated[Path | None, Option(exists=True, dir_okay=False, help="A subtitle file.")] = None,
+    subtitle_offset: Annotated[float | None, Option(help="Seconds to add to that file's times.")] = None,
     language: Language = None,
     index: Annotated[bool, Option("--index", help="Index a stored or failed video.")] = False,
     as_json: AsJson = False,
@@ -42,7 +43,12 @@ def update(
     fields = json_object(metadata, "--metadata")
     with Client(url) as client:
         video = client.update(
-            video_id, metadata=fields, subtitles=subtitles, language=language, index=True if index else None
+            video_id,
+            metadata=fields,
+            subtitles=subtitles,
+            subtitle_offset_s=subtitle_offset,
+            language=language,
+            index=True if index else None,
         )
     print_videos([video], as_json=as_json)
 

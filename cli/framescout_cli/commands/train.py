@@ -17,7 +17,7 @@ def train(
     ] = None,
     minutes: Annotated[float | None, Option(help="The time to spend.")] = None,
     queries_per_video: Annotated[int | None, Option(help="Queries for the model to write, up to 50.")] = None,
-    epochs: Annotated[int | None, Option(help="The most passes over the text.")] = None,
+    epochs: Annotated[int | None, Option(help="Exactly this many passes over the text.")] = None,
     branching: Annotated[int | None, Option(help="Clusters at each level of the tree.")] = None,
     leaf_size: Annotated[int | None, Option(help="The most moments in a leaf.")] = None,
     truncation: Annotated[int | None, Option(help="Levels to cut from the end of each SemID.")] = None,

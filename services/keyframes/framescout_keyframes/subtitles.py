@@ -35,7 +35,9 @@ class Subtitles:
     def cached(cls, resources: Resources, track: Track, start_s: float, end_s: float) -> Self:
         size_bytes = _BYTES_PER_CUE * len(track.cues)
         return resources.cache.get(
-            ("subtitles", track.id, start_s, end_s), lambda: cls(resources, track, start_s, end_s), size_bytes
+            ("subtitles", track.content_id, track.id, start_s, end_s),
+            lambda: cls(resources, track, start_s, end_s),
+            size_bytes,
         )
 
     @functools.cached_property
@@ -54,11 +56,8 @@ class Subtitles:
 
     def standings(self, encoder: SentenceEncoder, context: int, query: Vectors) -> Floats:
         """How far each passage's match stands out from what any query gets."""
-        key, passages, reference = (
-            (encoder.model_name, context),
-            self.vectors(encoder, context),
-            encoder.reference(),
-        )
+        key = encoder.model_name, context
+        passages, reference = self.vectors(encoder, context), encoder.reference()
         if key not in self._baselines:
             self._baselines[key] = reference.baseline(passages)
         return reference.standing(passages @ query, self._baselines[key]).astype(np.float64)

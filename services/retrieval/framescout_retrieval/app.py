@@ -8,15 +8,21 @@ from typing import Annotated
 
 from fastapi import FastAPI, Query, Request
 from fastapi.concurrency import run_in_threadpool
-from pydantic import Field
 
 from framescout import intake
 from framescout.errors import InvalidRequestError, UnavailableError
 from framescout.resources import Resources
-from framescout.schemas import common
 from framescout.schemas.search import SearchRequest, SearchResponse
 from framescout.schemas.training import Training, TrainRequest
-from framescout.schemas.videos import ImportReport, Status, Video, VideoPage
+from framescout.schemas.videos import (
+    ImportReport,
+    NewVectors,
+    NewVideo,
+    Status,
+    Video,
+    VideoChange,
+    VideoPage,
+)
 from framescout.web.apps import new_app
 from framescout.web.bodies import Body, documented, read_body
 from framescout_retrieval import importing
@@ -28,25 +34,6 @@ from framescout_retrieval.search.searcher import Searcher
 from framescout_retrieval.training import requests
 
 logger = logging.getLogger(__name__)
-
-
-class NewVideo(common.Request):
-    source: str | None = Field(None, max_length=4096)
-    id: common.VideoId | None = None
-    language: common.Language | None = None
-    metadata: common.Metadata | None = None
-    index: bool = True
-    sidecars: bool = True
-
-
-class VideoChange(common.Request):
-    metadata: common.Metadata | None = None
-    language: common.Language | None = None
-    index: bool = False
-
-
-class NewVectors(common.Request):
-    model: str = Field(max_length=1024)
 
 
 def create_app(resources: Resources) -> FastAPI:
@@ -72,7 +59,7 @@ def create_app(resources: Resources) -> FastAPI:
     app = new_app("retrieval", resources.settings, lifespan, [is_caught_up])
 
     def add(body: Body[NewVideo]) -> Video:
-        fields, file, cues = body.fields, body.files.get("file"), body.cues()
+        fields, file, cues = body.fields, body.files.get("file"), body.cues(body.fields.subtitle_offset_s)
         if file and not fields.source:
             with intake.uploaded(resources, file.file, file.filename, cues, fields.language) as arrival:
                 return show(library.add(arrival, fields.id, fields.metadata, fields.index))
@@ -84,8 +71,8 @@ def create_app(resources: Resources) -> FastAPI:
         raise InvalidRequestError("Send either a `file` or a `source`.")
 
     def change(video_id: str, body: Body[VideoChange]) -> Video:
-        fields = body.fields
-        return show(library.change(video_id, fields.metadata, body.cues(), fields.language, fields.index))
+        fields, cues = body.fields, body.cues(body.fields.subtitle_offset_s)
+        return show(library.change(video_id, fields.metadata, cues, fields.language, fields.index))
 
     @app.post("/videos", status_code=202, openapi_extra=documented(NewVideo, "file", "subtitles"))
     async def add_video(request: Request) -> Video:

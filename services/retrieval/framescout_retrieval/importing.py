@@ -25,7 +25,7 @@ from framescout.schemas.common import Metadata, VideoId
 from framescout.schemas.videos import ImportReport
 from framescout.web.problems import invalid
 from framescout_retrieval.ingest.switching import queued, switch_if_ready
-from framescout_retrieval.search.moments import moment_edges
+from framescout_retrieval.moments import moment_edges
 
 MAX_UNPACKED_BYTES = 512 * 2**20
 _FRAMES_AT_ONCE = 2000

@@ -10,7 +10,8 @@ import sqlalchemy as sa
 from framescout.catalog import tables, videos
 from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import ConflictError
-from framescout.intake import Arrival, attach_cues, claim_upload, register, remove_loose_uploads
+from framescout.intake import Arrival, attach_cues, claim_upload, register
+from framescout.loose_uploads import remove_loose_uploads
 from framescout.resources import Resources
 from framescout.schemas.common import Metadata
 from framescout.schemas.videos import Status, VideoPage
@@ -45,10 +46,8 @@ class Library:
     def page(self, status: Status | None, limit: int, offset: int) -> VideoPage:
         wanted = videos.IN_LIBRARY & (tables.videos.c.status == status) if status else videos.IN_LIBRARY
         with self._database.reading() as catalog:
-            total, found = (
-                videos.count(catalog, wanted),
-                videos.select(catalog, wanted, limit=limit, offset=offset),
-            )
+            total = videos.count(catalog, wanted)
+            found = videos.select(catalog, wanted, limit=limit, offset=offset)
         shown = [self._resources.links.video(video) for video in found]
         return VideoPage(
             videos=shown, total=total, next_offset=offset + limit if offset + limit < total else None
@@ -98,6 +97,9 @@ def _change(
         values["metadata"] = metadata
     if language is not None:
         values["language"] = language
+        is_transcribed = video.subtitles == "transcript" or (video.status == "ready" and video.job_id)
+        if is_transcribed and language != video.language:
+            values |= {"track_id": None, "subtitles": "none", **queued(True)}  # to be transcribed again
     if cues is not None:
         values |= attach_cues(catalog, video.content_id, video.duration_s, cues, video.notices)
         values |= queued(video.status != "stored")

@@ -1,6 +1,6 @@
 """Connections, transactions and migrations, on SQLite or PostgreSQL."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
@@ -74,3 +74,10 @@ def _migrate(connection: sa.Connection, upgrade: bool) -> None:
         raise ConflictError(
             f"A newer Framescout wrote this library ({error}). Upgrade to open it."
         ) from error
+
+
+def written_out(numbers: Iterable[int]) -> sa.BindParameter[Any]:
+    """For `in_`, with more numbers than a statement may have parameters."""
+    return sa.bindparam(
+        "numbers", list(map(int, numbers)), sa.BigInteger(), literal_execute=True, expanding=True
+    )

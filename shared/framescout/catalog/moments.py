@@ -10,7 +10,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Floats, Indices, Vectors, unit
-from framescout.catalog.database import Database, insert_missing
+from framescout.catalog.database import Database, insert_missing, written_out
 from framescout.catalog.tables import moments
 from framescout.catalog.vectors import STORED, Stretches, decode
 
@@ -86,7 +86,7 @@ def put(connection: sa.Connection, rows: Sequence[dict[str, Any]]) -> None:
 
 def by_id(connection: sa.Connection, ids: Collection[int]) -> Moments:
     """Those that still exist, by ascending id."""
-    query = sa.select(moments).where(moments.c.id.in_(_written_out(ids))).order_by(moments.c.id)
+    query = sa.select(moments).where(moments.c.id.in_(written_out(ids))).order_by(moments.c.id)
     return Moments.of_rows(connection.execute(query).all())
 
 
@@ -120,7 +120,3 @@ def frame_at(connection: sa.Connection, content_id: str, model: str, time_s: flo
 
 def exist(content_id: sa.ColumnElement[str] | str, model: str) -> sa.Exists:
     return sa.exists().where(moments.c.content_id == content_id, moments.c.model == model)
-
-
-def _written_out(ids: Collection[int]) -> sa.BindParameter[Any]:
-    return sa.bindparam("ids", list(map(int, ids)), sa.BigInteger(), literal_execute=True, expanding=True)

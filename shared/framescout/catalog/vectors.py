@@ -7,7 +7,7 @@ import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Floats, Indices, Vectors
-from framescout.catalog.database import insert_missing
+from framescout.catalog.database import insert_missing, written_out
 from framescout.catalog.tables import frame_vectors, stretches, track_vectors
 
 STORED = np.dtype("<f2")
@@ -44,11 +44,7 @@ def get_frames(
     columns = frame_vectors.c
     query = sa.select(columns.frame_index, columns.vector).filter_by(content_id=content_id, model=model)
     if among is not None:
-        # Written into the statement, since a long video has more frames than it may have parameters.
-        wanted = sa.bindparam(
-            "wanted", list(map(int, among)), sa.Integer(), literal_execute=True, expanding=True
-        )
-        query = query.where(columns.frame_index.in_(wanted))
+        query = query.where(columns.frame_index.in_(written_out(among)))
     rows = connection.execute(query.order_by(columns.frame_index)).all()
     vectors = decode(b"".join(row.vector for row in rows)).reshape(len(rows), -1 if rows else 0)
     return np.array([row.frame_index for row in rows], np.int64), vectors

@@ -30,6 +30,7 @@ def add(
     *,
     source: str | None = None,
     subtitles: FilePath | None = None,
+    subtitle_offset_s: float | None = None,
     language: str | None = None,
     id: str | None = None,
     metadata: Mapping[str, Any] | None = None,
@@ -38,8 +39,8 @@ def add(
 ) -> Steps[Video]:
     """Upload `file`, or add the server's own `source` where it lies. Indexing follows; see `wait`."""
     fields = {"source": source, "language": language, "id": id, "metadata": metadata}
-    fields_and_switches = fields | {"index": index, "sidecars": sidecars}
-    return steps.submit(Video, "POST", "/videos", fields_and_switches, file=file, subtitles=subtitles)
+    every_field = fields | {"index": index, "sidecars": sidecars, "subtitle_offset_s": subtitle_offset_s}
+    return steps.submit(Video, "POST", "/videos", every_field, file=file, subtitles=subtitles)
 
 
 def lookup(*, sha256: str, size_bytes: int, path: FilePath = "") -> Steps[Lookup]:
@@ -72,11 +73,17 @@ def update(
     *,
     metadata: Mapping[str, Any] | None = None,
     subtitles: FilePath | None = None,
+    subtitle_offset_s: float | None = None,
     language: str | None = None,
     index: Literal[True] | None = None,
 ) -> Steps[Video]:
     """Replace the metadata or the subtitles, or have a stored or failed video indexed."""
-    fields = {"metadata": metadata, "language": language, "index": index}
+    fields = {
+        "metadata": metadata,
+        "language": language,
+        "index": index,
+        "subtitle_offset_s": subtitle_offset_s,
+    }
     return steps.submit(Video, "PATCH", _video_path(video_id), fields, subtitles=subtitles)
 
 

@@ -9,6 +9,7 @@ import httpx
 from framescout.client import steps
 from framescout.client.frames import Frames
 from framescout.client.steps import FilePath, Model, Steps
+from framescout.errors import InvalidRequestError
 from framescout.schemas.ask import AskResponse
 from framescout.schemas.keyframes import KeyframeResponse, Preset, Signal
 from framescout.schemas.search import IndexChoice, SearchResponse
@@ -91,5 +92,7 @@ def _about(
     if isinstance(video, os.PathLike):
         return steps.submit(model, "POST", path, fields, file=video, subtitles=subtitles)
     if subtitles is not None:
-        raise ValueError("`subtitles` goes with a Path. Give a library video new ones with `update`.")
+        raise InvalidRequestError(
+            "`subtitles` goes with a Path. Give a library video new ones with `update`."
+        )
     return steps.submit(model, "POST", path, {"video_id": video, **fields})

@@ -40,6 +40,8 @@ def decode_packet(
     try:
         return decoder.decode(packet)
     except av.FFmpegError:
+        if decoder.is_hwaccel:  # the fault may be the device's
+            raise
         return []
 
 

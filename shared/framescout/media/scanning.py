@@ -54,7 +54,7 @@ class Scanner:
         self._is_vp8 = self._decoder.name == "vp8"
         self._first_frame: av.VideoFrame | None = None
         self._times_s, self._lengths_s = array("d"), array("d")
-        self._sizes, self._shown = array("q"), array("b")
+        self._shown = array("b")
         # Four numbers for each keyframe: its packet, timestamp, byte offset and size.
         self._starts = array("q")
         self._clock_offsets, self._clock_shifts_s = [0], [0.0]
@@ -62,7 +62,7 @@ class Scanner:
 
     @property
     def packet_count(self) -> int:
-        return len(self._sizes)
+        return len(self._shown)
 
     def add(self, packet: "av.Packet[Any]") -> None:
         number = self.packet_count
@@ -70,7 +70,6 @@ class Scanner:
         self._times_s.append(self._time_s(stamp, packet.pos))
         _check_length(self._times_s[-1] - self._times_s[0], number + 1)  # before the rest is read and held
         self._lengths_s.append((packet.duration or 0) * self._tick_s)
-        self._sizes.append(packet.size)
         is_reference_only = self._is_vp8 and not memoryview(packet)[0] & _VP8_SHOW_FRAME
         self._shown.append(not packet.is_discard and not is_reference_only)
         self.ends_mid_packet = packet.is_corrupt
@@ -114,7 +113,6 @@ class Scanner:
         return Timeline(
             times_s=times_s,
             keyframes=keyframes,
-            packet_bytes=np.asarray(self._sizes)[frame_packets],
             duration_s=duration_s,
             width=width,
             height=height,

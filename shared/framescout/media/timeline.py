@@ -19,8 +19,6 @@ class Timeline:
     """When each frame appears; the first at 0.0."""
     keyframes: NDArray[np.int64]
     """The frames where decoding can start, ascending from 0."""
-    packet_bytes: NDArray[np.int64]
-    """The compressed size of each frame."""
     duration_s: float
     width: int
     """With `height`, the upright display size."""
@@ -78,5 +76,5 @@ class Timeline:
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         with np.load(io.BytesIO(data), allow_pickle=False) as archive:
-            arrays = dict(archive)
+            arrays = {field.name: archive[field.name] for field in fields(cls)}
         return cls(**{name: array if array.ndim else array.item() for name, array in arrays.items()})

@@ -15,3 +15,7 @@ def has_cuda() -> bool:
     import torch
 
     return torch.cuda.is_available()
+
+
+def device() -> str:
+    return "cuda" if has_cuda() else "cpu"

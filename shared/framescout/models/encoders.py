@@ -27,7 +27,7 @@ class _TextTower:
     def __init__(self, name: TowerName, settings: Settings) -> None:
         self.runner = Lazy(lambda: open_runner(name, settings))
         self.embed_query = functools.lru_cache(_REMEMBERED_QUERIES)(self._embed_query)
-        self._together = Batching(self._run, _BATCH)
+        self._together = Batching[str, Vectors](self._run, _BATCH)
 
     def embed(self, texts: Sequence[str]) -> Vectors:
         order = np.argsort([len(text) for text in texts], kind="stable")  # like lengths need less padding

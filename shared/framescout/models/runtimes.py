@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from framescout.arrays import Vectors, unit
-from framescout.models.devices import has_cuda
+from framescout.models.devices import device, has_cuda
 from framescout.models.preparation import loading, prepared
 from framescout.models.spec import (
     GRAPH_FILE,
@@ -83,9 +83,8 @@ class TorchRunner:
         with loading(name.model):
             tower = load_tower(name)
         self.spec, self.tokenizer = tower.spec, tower.tokenizer
-        device = torch.device("cuda" if has_cuda() else "cpu")
-        module = tower.module.to(device, torch.float16 if has_cuda() else torch.float32)
-        self._run = Replayed(lambda *inputs: (module(*inputs).float(),), device)
+        module = tower.module.to(device(), torch.float16 if has_cuda() else torch.float32)
+        self._run = Replayed(lambda *inputs: (module(*inputs).float(),), device())
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
         import torch

@@ -13,6 +13,7 @@ from PIL import Image
 
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
+from framescout.hosts import is_loopback
 from framescout.lazy import Lazy
 from framescout.models.devices import has_cuda
 from framescout.models.preparation import loading
@@ -39,7 +40,7 @@ class VisionLanguageModel(Protocol):
 class LocalVlm:
     """A chat model that transformers loads, decoded greedily so that a request repeats its answer."""
 
-    def __init__(self, model_name: str = "HuggingFaceTB/SmolVLM-256M-Instruct") -> None:
+    def __init__(self, model_name: str) -> None:
         self._model_name = model_name
         self._loaded = Lazy(self._load)
         # One reply already fills the hardware, and neither tokenizers nor `generate` promise thread safety.
@@ -133,7 +134,10 @@ class EndpointVlm:
     def _post(self, body: dict[str, Any]) -> httpx.Response:
         headers = {"Authorization": f"Bearer {self._api_key}"} if self._api_key else {}
         try:
-            return httpx.post(self._url, json=body, headers=headers, timeout=self._timeout_s)
+            is_remote = not is_loopback(httpx.URL(self._url).host)  # or a proxy would get frames and key
+            return httpx.post(
+                self._url, json=body, headers=headers, timeout=self._timeout_s, trust_env=is_remote
+            )
         except httpx.TimeoutException:
             cause = f"did not answer within {self._timeout_s:g} s. Raise the time-out, or try again later."
         except (httpx.HTTPError, httpx.InvalidURL, UnicodeEncodeError) as error:

@@ -3,9 +3,9 @@
 from datetime import datetime
 from typing import Literal
 
-from pydantic import BaseModel, JsonValue
+from pydantic import BaseModel, Field, JsonValue
 
-from framescout.schemas.common import SubtitleOrigin
+from framescout.schemas.common import Language, Metadata, Request, SubtitleOrigin, VideoId
 
 Status = Literal["stored", "queued", "indexing", "ready", "failed"]
 
@@ -41,3 +41,24 @@ class VideoPage(BaseModel):
 class ImportReport(BaseModel):
     added: int
     unchanged: int
+
+
+class NewVideo(Request):
+    source: str | None = Field(None, max_length=4096)
+    id: VideoId | None = None
+    language: Language | None = None
+    subtitle_offset_s: float = 0
+    metadata: Metadata | None = None
+    index: bool = True
+    sidecars: bool = True
+
+
+class VideoChange(Request):
+    metadata: Metadata | None = None
+    language: Language | None = None
+    subtitle_offset_s: float = 0
+    index: bool = False
+
+
+class NewVectors(Request):
+    model: str = Field(max_length=1024)

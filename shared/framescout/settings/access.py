@@ -25,7 +25,7 @@ class AccessSettings(Group):
     one_off_ttl_s: float = Field(3600, gt=0)
     """How long a video sent straight to `/keyframes` is kept, so that its images can be fetched."""
     decode_deadline_s: float = Field(300, gt=0)
-    """How long one piece of decoding may take before its process is killed."""
+    """How long one piece of decoding may take before its process is killed. Jobs get three times that."""
     log_format: Literal["text", "json"] = "text"
     """`json` writes one object a line, and adds a line for each call."""
 

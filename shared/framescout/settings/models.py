@@ -15,8 +15,8 @@ class ModelSettings(Group):
     """What runs the encoders. `auto` is `torch` on CUDA and `onnx-int8` elsewhere."""
     threads: int = Field(default_factory=joblib.cpu_count, gt=0)
     """Cores for inference and decoding. Default: all that the process may use."""
-    hardware_decoder: Literal["cuda", "qsv", "videotoolbox"] | None = None
-    """What decodes video for indexing, where it knows the codec. Default: the CPU."""
+    hardware_decoder: Literal["cuda", "videotoolbox"] | None = None
+    """`cuda` or `videotoolbox`, to decode there for indexing if it knows the codec. Default: the CPU."""
     model_dir: Path = Field(default_factory=lambda: platformdirs.user_cache_path("framescout"))
     """Holds models converted for the runtime; safe to delete. Default: the user's cache folder."""
     visual_model: str = "google/siglip2-base-patch16-224"

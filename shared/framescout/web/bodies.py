@@ -30,10 +30,12 @@ class Body(Generic[Fields]):
     fields: Fields
     files: dict[str, UploadFile]
 
-    def cues(self) -> list[Cue] | None:
+    def cues(self, offset_s: float = 0) -> list[Cue] | None:
         """The cues of the part named `subtitles`, if there is one."""
         part = self.files.get("subtitles")
-        return cues_of(part.file, part.filename) if part else None
+        if offset_s and not part:
+            raise InvalidRequestError("`subtitle_offset_s` goes with a `subtitles` file. Send it too.")
+        return cues_of(part.file, part.filename, offset_s) if part else None
 
 
 @asynccontextmanager

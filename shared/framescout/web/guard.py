@@ -13,7 +13,7 @@ from framescout.settings import Settings
 from framescout.web.links import Links
 
 HEALTH_PATHS = ("/healthz", "/readyz")
-QUESTION_PATHS = ("/search", "/keyframes", "/ask")
+QUESTION_PATHS = ("/search", "/keyframes", "/ask")  # POSTs that change nothing
 MAX_BODY_BYTES = 2**20  # for all but uploads, which go to disk
 MAX_IMAGE_BYTES = 32 * 2**20
 

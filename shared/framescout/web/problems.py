@@ -2,25 +2,22 @@
 
 import json
 import logging
-import sqlite3
 from collections.abc import Iterable, Mapping
 from http import HTTPStatus
 from typing import Any
 
-import sqlalchemy as sa
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from framescout.calls import request_id
-from framescout.errors import AbandonedError, FramescoutError, InvalidRequestError, UnavailableError
+from framescout.errors import AbandonedError, FramescoutError, InvalidRequestError
+from framescout.failures import explained
 
 logger = logging.getLogger(__name__)
 
 PROBLEM_MEDIA_TYPE = "application/problem+json"
-# PostgreSQL calls it an internal error when it is read-only, or has ended an idle transaction.
-OUTAGES = (UnavailableError, OSError, sa.exc.OperationalError, sa.exc.InternalError, sa.exc.TimeoutError)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}, 503: {"Retry-After": "10"}}
 
 
@@ -39,7 +36,7 @@ def failure_response(error: Exception) -> Response:
     if isinstance(error, HTTPException):
         title = HTTPStatus(error.status_code).phrase
         return _problem(error.status_code, "about:blank", title, error.detail, error.headers)
-    told = explained(error)
+    told = _told(error)
     if told.status == HTTPStatus.SERVICE_UNAVAILABLE:
         logger.warning("%s", getattr(error, "orig", error))
     elif told.status == HTTPStatus.INTERNAL_SERVER_ERROR:
@@ -47,37 +44,12 @@ def failure_response(error: Exception) -> Response:
     return _problem(told.status, told.problem_type(), told.title, str(told), _HEADERS.get(told.status))
 
 
-def explained(error: Exception) -> FramescoutError:
-    """What a user should be told, with no path or secret of the server in it.
-
-    It is an `UnavailableError` if the same work may succeed later.
-    """
-    if isinstance(error, FramescoutError):
-        return error
+def _told(error: Exception) -> FramescoutError:
     if isinstance(error, ClientDisconnect):
         return AbandonedError("The request was cut off. Send it again.")
     if isinstance(error, RequestValidationError):
         return invalid(error.errors())
-    if isinstance(error, OUTAGES):
-        return UnavailableError(
-            f"Storage failed: {_cause(error)}. Check its space, rights and connection, then retry."
-        )
-    # torch, CTranslate2 and FAISS share no type for it, only CUDA's words.
-    if isinstance(error, RuntimeError) and "out of memory" in str(error):
-        return UnavailableError(
-            "The GPU is out of memory. Retry, and if it lasts, free some or lower FRAMESCOUT_CALLS_AT_ONCE."
-        )
-    return FramescoutError(
-        f"An unexpected {type(error).__name__} stopped the work. The server's log has more."
-    )
-
-
-def _cause(outage: Exception) -> object:
-    if not isinstance(outage, sa.exc.SQLAlchemyError):
-        return getattr(outage, "strerror", None) or outage
-    reason = getattr(outage, "orig", None)
-    # PostgreSQL's own words name its host and user.
-    return reason if isinstance(reason, sqlite3.Error) else "the database is away or too busy"
+    return explained(error)
 
 
 def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequestError:

@@ -70,10 +70,8 @@ class WordIndex:
             parent = before[np.arange(len(ends)), carried.argmax(axis=1)]
             carry = carried.max(axis=1)
             fresh = np.column_stack([ends - 1, np.full(len(ends), position)])
-            matched, matched_origin = (
-                gains[ends - 1] + carry,
-                np.where(carry[:, None] > 0, origin[parent], fresh),
-            )
+            matched = gains[ends - 1] + carry
+            matched_origin = np.where(carry[:, None] > 0, origin[parent], fresh)
 
             # Elsewhere the question's word is extra, or stands in for the track's.
             replaced = np.flatnonzero(score[:-1] > score[1:])

@@ -7,7 +7,7 @@ from PIL import Image
 
 from framescout.arrays import Pixels
 from framescout.lazy import Lazy
-from framescout.models.devices import has_cuda
+from framescout.models.devices import device
 from framescout.models.preparation import loading
 from framescout_keyframes.detection.detector import Detections
 from framescout_keyframes.detection.name_vectors import NameVectors
@@ -23,7 +23,7 @@ class OwlVitDetector:
     # On single frames of web video, under 1% of absent objects reach this with the default model.
     threshold = 0.2
 
-    def __init__(self, model_name: str = "google/owlvit-base-patch32") -> None:
+    def __init__(self, model_name: str) -> None:
         self._model_name = model_name
         self._parts = Lazy(self._load)
 
@@ -55,7 +55,7 @@ class OwlVitDetector:
         with loading(self._model_name):
             processor = AutoProcessor.from_pretrained(self._model_name)  # type: ignore[no-untyped-call]
             model = AutoModelForZeroShotObjectDetection.from_pretrained(self._model_name, dtype="float32")
-        model.to("cuda" if has_cuda() else "cpu")
+        model.to(device())
         name_vectors = NameVectors(
             processor.tokenizer,
             model.config.text_config.max_position_embeddings,

@@ -11,7 +11,7 @@ from PIL import Image
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
 from framescout.lazy import Lazy
-from framescout.models.devices import has_cuda
+from framescout.models.devices import device
 from framescout.models.preparation import loading
 from framescout_keyframes.detection.detector import Detections
 from framescout_keyframes.detection.name_vectors import NameVectors
@@ -29,7 +29,7 @@ class YoloWorldDetector:
     image_side = 640
     threshold = 0.7  # the setting of VSI's authors
 
-    def __init__(self, weights: Path, text_model: str = "openai/clip-vit-base-patch32") -> None:
+    def __init__(self, weights: Path, text_model: str) -> None:
         self._weights = weights
         self._text_model = text_model
         self._network = Lazy(self._load_network)
@@ -66,7 +66,7 @@ class YoloWorldDetector:
         if not isinstance(network, world_model):
             raise UnavailableError(f"{self._weights} holds no YOLO-World model. {_WEIGHTS_REMEDY}")
         network.clip_model = None  # some checkpoints carry a whole CLIP, which is not used here
-        return network.float().eval().fuse(verbose=False).to("cuda" if has_cuda() else "cpu")
+        return network.float().eval().fuse(verbose=False).to(device())
 
     def _load_text_model(self) -> NameVectors:
         from transformers import AutoTokenizer, CLIPTextModelWithProjection
@@ -74,7 +74,7 @@ class YoloWorldDetector:
         with loading(self._text_model):
             tokenizer = AutoTokenizer.from_pretrained(self._text_model)
             model: Any = CLIPTextModelWithProjection.from_pretrained(self._text_model, dtype="float32")
-        model.to("cuda" if has_cuda() else "cpu")
+        model.to(device())
         return NameVectors(
             tokenizer,
             model.config.max_position_embeddings,

@@ -18,14 +18,14 @@ from framescout.arrays import Vectors
 from framescout.catalog import moments, tables, texts, trainings, vectors, videos
 from framescout.catalog.records import Track, VideoRecord
 from framescout.errors import FramescoutError, UnavailableError
+from framescout.failures import explained
 from framescout.footage import Footage
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_vectors
 from framescout.resources import Resources
-from framescout.web.problems import explained
 from framescout_retrieval.ingest.switching import switch_if_ready
 from framescout_retrieval.ingest.windows import Scan, scan, windows
-from framescout_retrieval.search.moments import moment_edges
+from framescout_retrieval.moments import moment_edges
 from framescout_retrieval.text_vectors import text_vectors
 
 logger = logging.getLogger(__name__)

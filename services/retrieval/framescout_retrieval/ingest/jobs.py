@@ -9,9 +9,9 @@ import sqlalchemy as sa
 
 from framescout.catalog import tables, trainings, videos
 from framescout.catalog.records import VideoRecord
+from framescout.failures import OUTAGES
 from framescout.metrics import QUEUE_DEPTH
 from framescout.resources import Resources, ingest_slots
-from framescout.web.problems import OUTAGES
 from framescout_retrieval.ingest.engine import MAX_CRASHES, Engine, Queue
 from framescout_retrieval.ingest.indexing import Job
 from framescout_retrieval.training.job import TrainingJob

@@ -1,11 +1,13 @@
 """Decoding for ingest, a bounded window at a time. `scan` runs in a decoder process."""
 
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
 
 from framescout.arrays import Floats, Indices, Pixels
+from framescout.errors import UnreadableVideoError
 from framescout.media.container import Opener
 from framescout.media.frames import read_frames
 from framescout.media.timeline import Timeline
@@ -42,7 +44,13 @@ def scan(
     edges_s = np.linspace(start_s, end_s, max(MIN_SAMPLES, round((end_s - start_s) / SAMPLE_STEP_S)) + 1)
     times_s = (edges_s[:-1] + edges_s[1:]) / 2
     frames = timeline.frames_at(times_s)
-    pictures = read_frames(opener, timeline, frames.tolist(), (side, side), device)
+    read = partial(read_frames, opener, timeline, frames.tolist(), (side, side))
+    try:
+        pictures = read(device)
+    except UnreadableVideoError:
+        if not device:
+            raise
+        pictures = read()  # only the CPU can tell damage from a device that is full
     picks = pick(pictures, times_s, end_s - start_s)
     shown_by = [one.sample if one.same_as is None else one.same_as for one in picks]
     originals, picture_of = np.unique(shown_by, return_inverse=True)

@@ -32,7 +32,7 @@ class Trial:
     """Queries whose best rows are known."""
 
     def __init__(self, table: VectorTable, queries: Vectors) -> None:
-        self.queries = widened(queries, 1)
+        self._table, self.queries = table, widened(queries, 1)
         best = faiss.ResultHeap(len(queries), _BEST, keep_max=True)
         for piece in table.pieces():
             rows = piece[table.alive.values[piece]]
@@ -51,8 +51,9 @@ class Trial:
             recalls.append(np.isin(best[best >= 0], rows).mean())
         return Measure(float(np.mean(recalls)), float(np.median(seconds)))
 
-    def scan(self, table: VectorTable, count: int | None = None, *, ann: bool) -> Measure:
-        return self.run(lambda n: table.search(self.queries[n], CANDIDATES, None, ann=ann)[0], count)
+    def scan(self) -> Measure:
+        """The exact scan, of which only the time is in question."""
+        return self.run(lambda n: self._table.search(self.queries[n], CANDIDATES, None, ann=False)[0], 3)
 
 
 def compress(table: VectorTable, trial: Trial) -> Measure:

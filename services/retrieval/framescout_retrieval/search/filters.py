@@ -50,9 +50,8 @@ class Column:
         if isinstance(condition, Range):
             holds = _within(condition, self._distinct, self._numbers.values)
         else:
-            holds[[self._code_of[key] for key in map(_key, _options(condition)) if key in self._code_of]] = (
-                True
-            )
+            codes = [self._code_of[key] for key in map(_key, _options(condition)) if key in self._code_of]
+            holds[codes] = True
         slots[self.slots.values[holds[self._codes.values]]] = True
 
 

@@ -11,7 +11,7 @@ from framescout.arrays import Indices, Mask, Vectors
 from framescout.models.devices import has_cuda
 
 MOST_RESULTS = 2048  # faiss-gpu's limit
-_turn = threading.Lock()  # its resources serve one thread at a time
+_turn = threading.RLock()  # its resources serve one thread at a time
 
 
 class GpuScan:
@@ -22,6 +22,10 @@ class GpuScan:
 
     def __len__(self) -> int:
         return int(self._flat.ntotal)
+
+    def __del__(self) -> None:
+        with _turn:
+            del self._flat
 
     def add(self, rows: Vectors) -> None:
         with _turn:

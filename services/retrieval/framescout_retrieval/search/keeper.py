@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING
 from framescout.catalog import trainings
 from framescout.catalog.trainings import Serving
 from framescout.errors import UnavailableError
+from framescout.failures import explained
 from framescout.resources import Resources
-from framescout.web.problems import explained
 from framescout_retrieval.search import snapshots
 from framescout_retrieval.search.compression import FEWEST_ROWS, Trial, compress
 from framescout_retrieval.search.gpu import empty_gpu_scan, has_gpu_faiss
 from framescout_retrieval.search.index import SearchIndex
-from framescout_retrieval.search.table import VectorTable
+from framescout_retrieval.search.table import BLOCK_ROWS, VectorTable
 
 if TYPE_CHECKING:
     from framescout_retrieval.semid.placement import Placement
@@ -38,7 +38,9 @@ class Keeper:
         self._opening, self._loading, self._compressing = (threading.Lock() for _ in range(3))
         self._stopping = threading.Event()
         self.has_caught_up = False
+        self._uses_gpu = True
         self._saved_slots = 0
+        self._saved_removal_at: float | None = None
         self._seen_version, self._changed_at, self._tended_at = 0, 0.0, time.monotonic()
 
     def start(self) -> None:
@@ -88,7 +90,7 @@ class Keeper:
             if self._index is None:
                 serving = self._serving()
                 if found := snapshots.load(self._resources, serving):
-                    self._saved_slots = len(found.ids)
+                    self._saved_slots, self._saved_removal_at = len(found.ids), found.first_removal_at
                 self._index = found or SearchIndex(self._resources, *serving.models)
             return self._index
 
@@ -114,8 +116,8 @@ class Keeper:
         index, serving, now = self._open(), self._serving(), time.monotonic()
         if serving.models != index.models or _is_littered(index):
             index = self._rebuilt(serving)
-        if has_gpu_faiss():
-            _copy_to_gpu(index.pictures)
+        if self._uses_gpu and len(index.pictures) >= LARGE_ROWS and has_gpu_faiss():
+            self._copy_to_gpu(index)
         if index.version != self._seen_version:
             self._seen_version, self._changed_at = index.version, now
         if now - self._changed_at < QUIET_S and now - self._tended_at < OVERDUE_S:
@@ -124,9 +126,11 @@ class Keeper:
         self._compress_large(index)
         if (placement := self._placement) and index.measures and placement.measure is None:
             placement.take_measure(Trial(index.pictures, index.visual.reference().queries))
-        if _is_large(index) and (slots := len(index.ids)) > 1.1 * self._saved_slots:
+        # With the time of the first removal too, or each restart would put off forgetting it.
+        slots, removal_at = len(index.ids), index.first_removal_at
+        if _is_large(index) and (slots > 1.1 * self._saved_slots or removal_at != self._saved_removal_at):
             snapshots.save(index, self._resources.objects)
-            self._saved_slots = slots
+            self._saved_slots, self._saved_removal_at = slots, removal_at
             logger.info("Saved the search index of %d videos", len(index.slot_of))
 
     def _rebuilt(self, serving: Serving) -> SearchIndex:
@@ -140,6 +144,18 @@ class Keeper:
         if not _is_large(index):
             snapshots.remove(self._resources.objects, index.version)
         return index
+
+    def _copy_to_gpu(self, index: SearchIndex) -> None:
+        table, is_new = index.pictures, index.pictures.on_gpu is None
+        try:
+            table.on_gpu = table.on_gpu or empty_gpu_scan(table.blocks[0].d)
+            for piece in table.pieces(len(table.on_gpu), BLOCK_ROWS):  # each add moves all that is there
+                table.on_gpu.add(table.read(piece))
+        except RuntimeError as error:
+            logger.warning("The search index stays off the GPU: %s", error)
+            table.on_gpu, self._uses_gpu = None, False
+        if index.measures and (is_new or not self._uses_gpu):
+            index.measures = index.measures | {"exact": Trial(table, index.visual.reference().queries).scan()}
 
     def _compress_large(self, index: SearchIndex) -> None:
         for table in index.tables.values():
@@ -156,15 +172,7 @@ class Keeper:
                 trial = Trial(table, encoder.reference().queries)
                 measure, self._saved_slots = compress(table, trial), 0
                 if table is index.pictures and len(table) >= LARGE_ROWS:
-                    index.measures = {"ann": measure, "exact": trial.scan(table, 3, ann=False)}
-
-
-def _copy_to_gpu(table: VectorTable) -> None:
-    if len(table) >= LARGE_ROWS:
-        if table.on_gpu is None:
-            table.on_gpu = empty_gpu_scan(table.blocks[0].d)
-        for piece in table.pieces(len(table.on_gpu)):
-            table.on_gpu.add(table.read(piece))
+                    index.measures = {"ann": measure, "exact": trial.scan()}
 
 
 def _has_outgrown(table: VectorTable, fewest_rows: int) -> bool:

@@ -15,8 +15,8 @@ from framescout.passages import passage, words_between
 from framescout.resources import Resources
 from framescout.schemas.search import Moment, SearchResult
 from framescout.subtitles.cues import Cue
+from framescout_retrieval.moments import same_look
 from framescout_retrieval.search.index import SearchIndex
-from framescout_retrieval.search.moments import same_look
 from framescout_retrieval.search.reranking import Match
 
 THUMBNAIL_SIDE = 480

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import time
 import uuid
 
 import faiss
@@ -27,7 +28,7 @@ def save(index: SearchIndex, objects: Objects) -> None:
     """Searches wait only while the small parts are copied, since full blocks never change."""
     parts: dict[str, bytes] = {}
     with index.lock:
-        folder = f"{SNAPSHOTS}/{index.version:020}-{uuid.uuid4().hex}"
+        folder = f"{SNAPSHOTS}/{index.version:020}-{time.time_ns()}-{uuid.uuid4().hex}"
         columns = index.facets.columns.items()
         contents = {
             "version": index.version,
@@ -53,13 +54,16 @@ def save(index: SearchIndex, objects: Objects) -> None:
         for key in objects.keys(folder):  # or each try would take more of a disk that is full
             objects.delete(key)
         raise
-    remove(objects, before_version=int(str(contents["version"])), keep=folder)
+    _remove_before(objects, folder)  # of two for one version, the one with the later name stays
 
 
-def remove(objects: Objects, before_version: int, keep: str | None = None) -> None:
-    """Of two that replicas write at once for one version, the one with the later name stays."""
+def remove(objects: Objects, up_to_version: int) -> None:
+    _remove_before(objects, f"{SNAPSHOTS}/{up_to_version + 1:020}")
+
+
+def _remove_before(objects: Objects, folder: str) -> None:
     for key in objects.keys(SNAPSHOTS):
-        if key < (keep or f"{SNAPSHOTS}/{before_version + 1:020}"):
+        if key < folder:
             objects.delete(key)
 
 

@@ -81,9 +81,9 @@ class VectorTable:
     def vectors(self, rows: Indices) -> Vectors:
         return self.read(rows)[:, :-_SPARE_COLUMNS]
 
-    def pieces(self, start: int = 0) -> Iterator[Indices]:
-        """All rows from `start` on, so few at a time that reading them keeps no search waiting."""
-        while len(rows := np.arange(start, min(start + 2048, len(self)))):
+    def pieces(self, start: int = 0, size: int = 2048) -> Iterator[Indices]:
+        """All rows from `start` on; by default so few at a time that reading them keeps no search waiting."""
+        while len(rows := np.arange(start, min(start + size, len(self)))):
             yield rows
             start += len(rows)
 

@@ -13,12 +13,13 @@ from tokenizers import Tokenizer
 
 from framescout.arrays import Indices, Vectors
 from framescout.models.cuda_graphs import Replayed
-from framescout.models.devices import has_cuda
+from framescout.models.devices import device
 from framescout.models.preparation import loading
+from framescout.models.spec import rounded_up
 from framescout.objects import Objects
 from framescout_retrieval.semid.adapter import Adapter
 from framescout_retrieval.semid.model import Encoded, Generator, Occupancy
-from framescout_retrieval.semid.tree import Tree
+from framescout_retrieval.semid.tree import PAPER_BEAMS, Tree
 from framescout_retrieval.training import indexer_key
 
 MAX_TOKENS = 64
@@ -44,8 +45,8 @@ class Indexer:
         self.tokenizer.enable_truncation(MAX_TOKENS)
         self.tokenizer.enable_padding(pad_id=self.config.pad_token_id or 0)
         self.tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
-        self.generator.to("cuda" if has_cuda() else "cpu").eval()
-        self._search = Replayed(self.generator.propose, self.generator.tokens.device)
+        self.generator.to(device()).eval()
+        self._search = Replayed(self.generator.propose, device())
 
     @classmethod
     def untrained(cls, id: str, models: tuple[str, str], t5_name: str, tree: Tree, *, pawa: bool) -> Self:
@@ -64,11 +65,13 @@ class Indexer:
 
     def propose(self, text: str, beams: int, occupancy: Occupancy) -> tuple[Indices, Vectors]:
         """The likeliest SemIDs for a query, and their log-probabilities."""
-        tokens = self.tokenize([text])
-        if has_cuda():  # one shape, and so one graph, for every query
+        tokens, width = self.tokenize([text]), beams
+        if self.generator.tokens.is_cuda:  # few shapes, and so few graphs
+            width = beams if beams == PAPER_BEAMS else rounded_up(beams)
             tokens = tuple(torch.nn.functional.pad(t, (0, MAX_TOKENS - t.shape[1])) for t in tokens)
-        semids, scores = self._search(*tokens, occupancy.centroids, occupancy.log_counts, beams=beams)
-        return semids[scores.isfinite()].numpy(), scores[scores.isfinite()].numpy()
+        semids, scores = self._search(*tokens, occupancy.centroids, occupancy.log_counts, beams=width)
+        found = min(beams, int(scores.isfinite().sum()))
+        return semids[:found].numpy(), scores[:found].numpy()
 
     def tokenize(self, texts: Sequence[str]) -> tuple[torch.Tensor, ...]:
         rows = self.tokenizer.encode_batch([text.lower() for text in texts])

@@ -14,7 +14,7 @@ from framescout.errors import FramescoutError, UnavailableError
 from framescout.footage import Footage
 from framescout.models.devices import has_cuda
 from framescout.resources import Resources
-from framescout_retrieval.search.moments import LONGEST_MOMENT_S
+from framescout_retrieval.moments import LONGEST_MOMENT_S
 
 MOST_QUERIES = 50
 QUERIES_A_FRAME = 5

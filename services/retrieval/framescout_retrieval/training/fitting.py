@@ -105,14 +105,10 @@ class Fitting:
     def _validate(self, held_out: Pairs, occupancy: Occupancy) -> None:
         self.indexer.generator.eval()
         batches = _batches(held_out, np.random.default_rng(0))
-        loss = sum(len(b) * self._loss([held_out[i] for i in b], occupancy).item() for b in batches) / len(
-            held_out
-        )
-        if loss < self.best_loss:
-            self.best_loss, self._best = (
-                loss,
-                {name: p.detach().clone() for name, p in self._learning.items()},
-            )
+        total = sum(len(b) * self._loss([held_out[i] for i in b], occupancy).item() for b in batches)
+        if (loss := total / len(held_out)) < self.best_loss:
+            self.best_loss = loss
+            self._best = {name: p.detach().clone() for name, p in self._learning.items()}
 
     def _loss(self, batch: Pairs, occupancy: Occupancy) -> torch.Tensor:
         """Equation 5, with the minus sign that the paper leaves out."""

@@ -12,9 +12,9 @@ import sqlalchemy as sa
 from framescout.catalog import tables, texts, trainings
 from framescout.catalog.trainings import Serving
 from framescout.errors import ConflictError, FramescoutError, InvalidRequestError, UnavailableError
+from framescout.failures import explained
 from framescout.resources import Resources
 from framescout.schemas.training import TrainRequest
-from framescout.web.problems import explained
 from framescout_retrieval.text_vectors import text_vectors
 from framescout_retrieval.training.corpus import gather
 from framescout_retrieval.training.expansion import expand

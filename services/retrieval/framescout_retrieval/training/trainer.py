@@ -45,17 +45,10 @@ class Trainer:
         options: TrainRequest,
         report: Report,
     ) -> None:
-        self._resources, self._id, self._models, self._options, self._report = (
-            resources,
-            training_id,
-            models,
-            options,
-            report,
-        )
-        self._visual, self._sentences = (
-            resources.visual_named(models[0]),
-            resources.sentences_named(models[1]),
-        )
+        self._resources, self._id, self._models = resources, training_id, models
+        self._options, self._report = options, report
+        self._visual = resources.visual_named(models[0])
+        self._sentences = resources.sentences_named(models[1])
         self.figures: dict[str, bool | int | float] = {}
 
     def train(self, corpus: Corpus, deadline: float) -> Indexer:

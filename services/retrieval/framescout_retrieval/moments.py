@@ -30,6 +30,5 @@ def same_look(vectors: Vectors, edges: Indices, frame: int) -> tuple[int, int]:
     start, stop = edges[moment - 1 : moment + 1]
     cosines = vectors[start:stop] @ vectors[frame]
     unlike = start + np.flatnonzero(cosines < SAME_LOOK)
-    return int(unlike[unlike < frame].max(initial=start - 1)) + 1, int(
-        unlike[unlike > frame].min(initial=stop)
-    ) - 1
+    before, after = unlike[unlike < frame].max(initial=start - 1), unlike[unlike > frame].min(initial=stop)
+    return int(before) + 1, int(after) - 1
