@@ -19,3 +19,13 @@ def has_cuda() -> bool:
 
 def device() -> str:
     return "cuda" if has_cuda() else "cpu"
+
+
+@functools.cache
+def has_fast_bfloat16() -> bool:
+    """Where the hardware lacks it, torch emulates it, many times more slowly than fp32."""
+    import torch
+
+    if has_cuda():
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))

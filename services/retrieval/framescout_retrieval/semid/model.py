@@ -107,7 +107,7 @@ class Generator(nn.Module):
     def encode(self, token_ids: Tensor, mask: Tensor) -> Encoded:
         token_ids, mask = token_ids.to(self.tokens.device), mask.to(self.tokens.device)
         states = self.encoder(input_ids=token_ids, attention_mask=mask).last_hidden_state
-        return Encoded(self.bridge(states), mask == 0, word_sums(self.words, token_ids, mask))
+        return Encoded(self.bridge(states).float(), mask == 0, word_sums(self.words, token_ids, mask))
 
     def next_tokens(self, query: Encoded, nodes: Tensor, depth: int, occupancy: Occupancy) -> Tensor:
         """Log-probabilities of the tokens that follow `nodes`, all at `depth`. Empty branches get none."""

@@ -10,6 +10,7 @@ import safetensors.torch
 import torch
 
 from framescout.arrays import Indices
+from framescout.models.devices import device, has_fast_bfloat16
 from framescout.objects import Objects
 from framescout_retrieval.semid.indexer import Indexer, Tensors, under
 from framescout_retrieval.semid.model import Occupancy
@@ -112,7 +113,8 @@ class Fitting:
 
     def _loss(self, batch: Pairs, occupancy: Occupancy) -> torch.Tensor:
         """Equation 5, with the minus sign that the paper leaves out."""
-        queries = self.indexer.encode([text for text, _ in batch])
+        with torch.autocast(device(), torch.bfloat16, enabled=has_fast_bfloat16()):
+            queries = self.indexer.encode([text for text, _ in batch])
         semids = torch.tensor([semid for _, semid in batch], device=queries.states.device)
         return -self.indexer.generator.log_likelihood(queries, semids, occupancy).mean()
 
