@@ -27,5 +27,5 @@ def has_fast_bfloat16() -> bool:
     import torch
 
     if has_cuda():
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
