@@ -21,6 +21,7 @@ from framescout.calls import stop_if_abandoned
 from framescout.fingerprints import content_id_of
 from framescout.logs import configure_logging
 from framescout.media.pool import DecoderPool
+from framescout.replicas import Replicas
 from framescout.schemas.search import SearchRequest
 from framescout.settings import Settings
 from framescout.web.apps import new_app
@@ -67,7 +68,9 @@ def rig(request):
 
     with ExitStack() as exits:
         if request.param == "apart":
-            upstream = Upstream("service", exits.enter_context(listening(service)))
+            upstream = Upstream(
+                "service", "http://localhost", Replicas([exits.enter_context(listening(service))])
+            )
         else:
             upstream = Upstream.in_process("service", service)
         gateway = new_app("gateway", SETTINGS)
