@@ -41,11 +41,6 @@ class Rewriter:
         self.nodes: list[onnx.NodeProto] = []
         self.step = self.constant(np.float32(1 / 127))
         self.zero = self.constant(np.uint8(128))
-        self._vectors = {t.name: numpy_helper.to_array(t) for t in graph.initializer if len(t.dims) == 1}
-        self._readers: dict[str, list[onnx.NodeProto]] = defaultdict(list)
-        for node in graph.node:
-            for name in node.input if node.op_type != "Shape" else ():
-                self._readers[name].append(node)
 
     def constant(self, value: ArrayLike) -> str:
         name = f"int8_constant_{len(self.graph.initializer)}"
@@ -57,15 +52,16 @@ class Rewriter:
         self.nodes.append(helper.make_node(operator, inputs, [output], domain=domain))
         return output
 
-    def quantize_input(self, name: str, samples: Matrix, consumers: list[Matrix]) -> QuantizedInput:
-        weights, mean = np.hstack(consumers), samples.mean(axis=0)
+    def quantize_input(self, name: str, samples: Matrix, weights: Matrix) -> QuantizedInput:
+        mean = samples.mean(axis=0)
         # The wide hidden layer of an MLP is mostly zeros, which centring would only spoil.
         centre = mean if weights.shape[0] <= weights.shape[1] else np.zeros_like(mean)
         heat = _typical_peak(samples - centre, axis=0)
         heat += 0.2 * np.median(heat)  # a channel that slept through calibration may yet wake
         channel_scale = heat**SMOOTHING / _typical_peak(weights, axis=1) ** (1 - SMOOTHING)
 
-        smooth = self._smoothed(name, len(consumers), centre, channel_scale)
+        centred = self.emit("Sub", name, self.constant(centre)) if centre.any() else name
+        smooth = self.emit("Mul", centred, self.constant(1 / channel_scale))
         token_scale = self.emit("ReduceMax", self.emit("Abs", smooth), self.constant(np.array([-1])))
         codes = self.emit("QuantizeLinear", self.emit("Div", smooth, token_scale), self.step, self.zero)
         return QuantizedInput(codes, token_scale, channel_scale, centre, mean)
@@ -79,23 +75,7 @@ class Rewriter:
         # Puts back the centre, and the mean error of rounding the weights.
         typical = (source.mean - source.centre) / source.channel_scale
         bias = source.mean @ weights - typical @ (codes * column_scale)
-        match self._readers[output]:
-            case [add] if add.op_type == "Add" and add.input[1] in self._vectors:  # the layer's own bias
-                self.emit("Mul", product, source.token_scale, output=output)
-                add.input[1] = self.constant(bias + self._vectors[add.input[1]])
-            case _:
-                scaled = self.emit("Mul", product, source.token_scale)
-                self.emit("Add", scaled, self.constant(bias), output=output)
-
-    def _smoothed(self, name: str, products: int, centre: Matrix, scale: Matrix) -> str:
-        """(x - centre) / scale. A layer norm that feeds only these products does that for nothing."""
-        norm = next(node for node in reversed(self.nodes) if name in node.output)
-        affine = [self._vectors[part] for part in norm.input[1:] if part in self._vectors]
-        if norm.op_type == "LayerNormalization" and len(affine) == 2 and len(self._readers[name]) == products:
-            norm.input[1:] = self.constant(affine[0] / scale), self.constant((affine[1] - centre) / scale)
-            return name
-        centred = self.emit("Sub", name, self.constant(centre)) if centre.any() else name
-        return self.emit("Mul", centred, self.constant(1 / scale))
+        self.emit("Add", self.emit("Mul", product, source.token_scale), self.constant(bias), output=output)
 
 
 def quantize(path: Path, samples: Mapping[str, NDArray[np.generic]]) -> onnx.ModelProto:
@@ -117,8 +97,8 @@ def quantize(path: Path, samples: Mapping[str, NDArray[np.generic]]) -> onnx.Mod
             rewriter.nodes.append(node)
             continue
         if source not in quantized:
-            weights = list(consumers[source].values())
-            quantized[source] = rewriter.quantize_input(source, activations[source], weights)
+            side_by_side = np.hstack(list(consumers[source].values()))
+            quantized[source] = rewriter.quantize_input(source, activations[source], side_by_side)
         rewriter.multiply(quantized[source], consumers[source][node.output[0]], node.output[0])
 
     used = {name for node in rewriter.nodes for name in node.input}

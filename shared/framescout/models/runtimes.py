@@ -25,7 +25,7 @@ from framescout.models.spec import (
 from framescout.priority import ByUrgency, give_way
 from framescout.settings import Settings
 
-EXPORT_VERSION = 2  # raise it when export or quantization would write something else
+EXPORT_VERSION = 1  # raise it when export or quantization would write something else
 
 
 class Runner(Protocol):
