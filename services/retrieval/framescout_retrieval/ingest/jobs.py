@@ -19,10 +19,12 @@ from framescout_retrieval.training.job import TrainingJob
 INDEXING, SPEECH, TRAINING = "indexing", "speech", "training"
 
 _VIDEOS = tables.videos.c
+# Worded so that only the index of job ids fits. SQLite would take another, and read every video.
+_WITH_JOB = sa.select(_VIDEOS.job_id).where(_VIDEOS.job_id > "").order_by(_VIDEOS.created_at + 0)
 _OWED = {
-    INDEXING: sa.select(_VIDEOS.job_id).where(_VIDEOS.job_id.is_not(None), _VIDEOS.status != "ready"),
-    SPEECH: sa.select(_VIDEOS.job_id).where(_VIDEOS.job_id.is_not(None), _VIDEOS.status == "ready"),
-    TRAINING: sa.select(tables.trainings.c.id).where(trainings.IS_OWED),
+    INDEXING: _WITH_JOB.where(_VIDEOS.status + "" != "ready"),
+    SPEECH: _WITH_JOB.where(_VIDEOS.status + "" == "ready"),
+    TRAINING: sa.select(tables.trainings.c.id).where(trainings.IS_OWED).order_by("created_at"),
 }
 
 
@@ -61,11 +63,7 @@ class Jobs:
     def catch_up(self) -> None:
         """Queue again what an outage, a stop or a crash left undone, and forget finished jobs."""
         with self._resources.database.reading() as catalog:
-            owed = [
-                (queue, job_id)
-                for queue, query in _OWED.items()
-                for job_id in catalog.scalars(query.order_by("created_at"))
-            ]
+            owed = [(queue, job_id) for queue, query in _OWED.items() for job_id in catalog.scalars(query)]
         died = f"The server died {MAX_CRASHES} times on this"
         for queue, job_id in self._engine.catch_up(owed):
             if queue == TRAINING:
@@ -95,6 +93,8 @@ class Jobs:
     def _depth(self, queue: str) -> float:
         try:
             with self._resources.database.reading() as catalog:
-                return catalog.execute(_OWED[queue].with_only_columns(sa.func.count())).scalar_one()
+                return catalog.execute(
+                    _OWED[queue].with_only_columns(sa.func.count()).order_by(None)
+                ).scalar_one()
         except OUTAGES:
             return math.nan
