@@ -1,6 +1,7 @@
 """The ways to execute a tower: ONNX Runtime on a CPU, or torch on CUDA or a CPU."""
 
 import functools
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
@@ -85,12 +86,14 @@ class TorchRunner:
         self.spec, self.tokenizer = tower.spec, tower.tokenizer
         module = tower.module.to(device(), torch.float16 if has_cuda() else torch.float32)
         self._run = Replayed(lambda *inputs: (module(*inputs).float(),), device())
+        self._turn = threading.Lock()  # one batch at a time bounds the memory of activations
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
         import torch
 
         shown = in_common_shapes(inputs, self.spec) if has_cuda() else inputs
-        (vectors,) = self._run(*map(torch.tensor, shown))
+        with self._turn:
+            (vectors,) = self._run(*map(torch.tensor, shown))
         return unit(vectors.numpy()[: len(inputs[0])])
 
 
