@@ -5,7 +5,9 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from rich.cells import cell_len
 from rich.console import Console
+from rich.segment import Segments
 from rich.table import Table
 from rich.text import Text
 
@@ -17,6 +19,9 @@ if TYPE_CHECKING:
 
 out = Console(highlight=False, markup=False, emoji=False)
 err = Console(highlight=False, markup=False, emoji=False, stderr=True)
+
+_PROSE = ("name", "status", "words")
+_PROSE_WIDTH = 16  # at least
 
 
 def plain(text: object) -> str:
@@ -41,12 +46,15 @@ def progress_bars() -> "Progress":
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(box=None, pad_edge=False)
-    for heading in headings:
-        table.add_column(heading, overflow="fold", no_wrap=heading in ("id", "video", "file"))  # to be copied
-    for row in rows:
-        table.add_row(*(Text(plain("" if cell is None else cell)) for cell in row))
-    out.print(table)
+    """Only prose is wrapped. Ids, paths and numbers stay whole, even if the terminal is too narrow."""
+    cells = [[plain("" if cell is None else cell) for cell in row] for row in rows]
+    table, needed = Table(box=None, pad_edge=False), 0
+    for heading, *column in zip(headings, *cells, strict=True):
+        table.add_column(heading, overflow="fold", no_wrap=heading not in _PROSE)
+        needed += 2 + (_PROSE_WIDTH if heading in _PROSE else max(map(cell_len, [heading, *column])))
+    for row in cells:
+        table.add_row(*map(Text, row))
+    out.print(Segments(out.render(table, out.options.update_width(max(out.width, needed)))), crop=False)
 
 
 def print_rows(rows: Sequence[Mapping[str, object]], *, as_json: bool) -> None:
