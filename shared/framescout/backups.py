@@ -15,7 +15,7 @@ import sqlalchemy as sa
 
 from framescout.catalog import tables, videos
 from framescout.catalog.copying import copy_catalog
-from framescout.catalog.database import Database
+from framescout.catalog.database import Database, insert_missing
 from framescout.catalog.engines import SQLITE_FILE
 from framescout.errors import ConflictError, InvalidRequestError
 from framescout.objects import SNAPSHOTS, Objects
@@ -58,6 +58,8 @@ def back_up(settings: Settings, out: IO[bytes]) -> Summary:
                 if absent <= absent_before:  # else a file was deleted after this view began
                     with copy.writing() as target:
                         copy_catalog(catalog, target)
+                        target.exec_driver_sql("PRAGMA secure_delete=ON")
+                        _delete_one_offs(target)
                     summary = _summary(catalog, set(files) - absent)
                     break
         archive.write(scratch.data_dir / SQLITE_FILE, SQLITE_FILE)
@@ -81,7 +83,11 @@ def restore(settings: Settings, backup: IO[bytes]) -> Summary:
                 _restore_file(archive, name, storage, objects)
             with database.writing() as target:
                 _require_empty(target)
+                _delete_one_offs(target)
+                loose = target.execute(tables.loose_uploads.select()).all()
                 copy_catalog(source, target)
+                unowned = [row._asdict() for row in loose if _UPLOADS + row.key not in names]
+                insert_missing(target, tables.loose_uploads, unowned)  # or nothing would remove their files
             for name in names:  # again, since a running server clears away indexers that no catalog names
                 if name.startswith(_OBJECTS):
                     _restore_file(archive, name, storage, objects)
@@ -121,7 +127,13 @@ def _files(storage: Storage, objects: Objects, catalog: sa.Connection) -> dict[s
 def _uploads(catalog: sa.Connection) -> dict[str, int]:
     key = tables.videos.c.upload_key
     query = sa.select(key, tables.contents.c.size_bytes).join_from(tables.videos, tables.contents)
-    return {row.upload_key: row.size_bytes for row in catalog.execute(query.where(key.is_not(None)))}
+    rows = catalog.execute(query.where(key.is_not(None), videos.IN_LIBRARY))
+    return {row.upload_key: row.size_bytes for row in rows}
+
+
+def _delete_one_offs(catalog: sa.Connection) -> None:
+    for video in videos.select(catalog, ~videos.IN_LIBRARY):
+        videos.delete(catalog, video)
 
 
 def _summary(catalog: sa.Connection, names: set[str]) -> Summary:

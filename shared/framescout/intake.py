@@ -17,6 +17,7 @@ from framescout.file_names import shown_name
 from framescout.fingerprints import content_id_of, fingerprint
 from framescout.loose_uploads import keep, leased_key
 from framescout.media.probing import Probe, probe
+from framescout.media.tracks import SEND_A_FILE
 from framescout.resources import Resources
 from framescout.storage import StoredFile, open_upload
 from framescout.subtitles.cues import MAX_SUBTITLE_BYTES, Cue
@@ -113,7 +114,8 @@ def register(catalog: sa.Connection, arrival: Arrival, video_id: str, **columns:
     if cues := arrival.file_cues or found.cues:
         values |= attach_cues(catalog, arrival.content_id, timeline.duration_s, cues, found.notices)
         if not arrival.file_cues:
-            values |= {"subtitles": "embedded", "language": found.cue_language}
+            notices = list(dict.fromkeys(found.notices + values["notices"]))
+            values |= {"subtitles": "embedded", "language": found.cue_language, "notices": notices}
     catalog.execute(tables.videos.insert().values({**values, "created_at": time.time(), **columns}))
     return videos.get(catalog, video_id, one_offs=True)
 
@@ -124,7 +126,7 @@ def attach_cues(
     """Store the track, and return the columns that make it a video's."""
     track = Track.of(content_id, cues)
     videos.put_track(catalog, track)
-    notices = [notice for notice in notices if notice != _MISFIT]
+    notices = [notice for notice in notices if not notice.endswith((_MISFIT, SEND_A_FILE))]
     if sum(cue.start_s >= duration_s for cue in cues) > len(cues) / 10:
         notices.append(_MISFIT)
     return {"track_id": track.id, "subtitles": "file", "notices": notices}

@@ -99,3 +99,8 @@ def test_another_kind_of_server_is_named_as_such():
     client = Client(transport=httpx.MockTransport(lambda _: httpx.Response(200, html="<p>Welcome</p>")))
     with pytest.raises(FramescoutError, match="Is the server a Framescout"):
         client.search("a cat")
+
+
+def test_an_error_in_the_callers_own_callback_stays_the_callers(single):
+    with pytest.raises(ValueError, match="invalid literal"):
+        single.client.wait("spaceflight", on_progress=lambda video: int(video.id))

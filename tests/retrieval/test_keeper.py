@@ -15,6 +15,7 @@ from framescout.catalog import videos
 from framescout.errors import ConflictError, InvalidRequestError, TooLargeError, UnavailableError
 from framescout.resources import Resources
 from framescout.schemas.search import SearchRequest
+from framescout.schemas.training import TrainRequest
 from framescout.settings import Settings
 from framescout_retrieval.app import create_app
 from framescout_retrieval.importing import import_vectors
@@ -26,7 +27,7 @@ from framescout_retrieval.search.compression import Measure
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.keeper import Keeper
 from framescout_retrieval.search.searcher import Searcher
-from framescout_retrieval.training.requests import captions_of
+from framescout_retrieval.training.requests import captions_of, start
 from tests.api.test_calls import listening
 
 COUNT = 1500
@@ -163,6 +164,13 @@ def test_a_bad_import_names_its_fault_and_adds_nothing(resources, change, error,
         send(resources, **{"video_ids": ["a", "b"], "vectors": VECTORS[:2]} | change)
     with resources.database.reading() as catalog:
         assert videos.count(catalog) == 1
+
+
+def test_captions_for_an_absent_id_go_to_no_video_with_a_like_name(resources):
+    send(resources, video_ids=["talk"], vectors=VECTORS[:1])
+    with pytest.raises(InvalidRequestError, match="name no single video"):
+        start(resources, TrainRequest(), {"talk.2": ["a second talk"]})
+    assert start(resources, TrainRequest(), {"clips/talk.MOV": ["a talk"]}).notices == []
 
 
 class Contrary:

@@ -329,6 +329,20 @@ class TestBackups(Contract):
         assert all_rows(restored) == all_rows(library)
         assert (read_upload(restored, "c"), read_upload(restored, "new")) == (b"bytes", b"new bytes")
 
+    def test_one_off_uploads_are_neither_saved_nor_left_behind(self, library, opened, new_library):
+        restored = opened(new_library())
+        add_video(library, "kept")
+        for where, name in ((library, "passing-secret"), (restored, "earlier")):
+            add_video(where, name, b"private bytes")
+            with where.database.writing() as catalog:
+                catalog.execute(tables.videos.update().filter_by(id=name).values(expires_at=2**40))
+        backup = backup_of(library)
+        assert b"private bytes" not in backup.getvalue()
+        restore(restored.settings, backup)
+        with restored.database.reading() as catalog:
+            assert [video.id for video in videos.select(catalog)] == ["kept"]
+            assert "earlier" in catalog.scalars(sa.select(tables.loose_uploads.c.key)).all()
+
     def test_a_lost_upload_is_named_and_the_rest_is_saved(self, library, opened, new_library):
         for name in "ab":
             add_video(library, name)

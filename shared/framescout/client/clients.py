@@ -12,7 +12,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar
 import httpx
 
 from framescout.client import library, questions
-from framescout.client.steps import Exchange, Steps
+from framescout.client.steps import Exchange, Steps, encoding
 from framescout.errors import InvalidRequestError, UnavailableError
 from framescout.hosts import is_loopback
 
@@ -91,14 +91,15 @@ class Client:
 
     def _run(self, steps: Steps[T]) -> T:
         reply = None
-        with closing(steps), _explained(self.url):
+        with closing(steps):
             while True:
                 try:
                     step = steps.send(reply)
                 except StopIteration as end:
                     return end.value  # type: ignore[no-any-return]
                 if isinstance(step, Exchange):
-                    reply = self._http.request(step.method, step.path, **step.arguments)
+                    with _explained(self.url):
+                        reply = self._http.request(step.method, step.path, **step.arguments)
                 else:
                     time.sleep(step)
 
@@ -149,14 +150,15 @@ class AsyncClient:
         import anyio  # here, so that the blocking client does not wait for it to load
 
         reply = None
-        with closing(steps), _explained(self.url):
+        with closing(steps):
             while True:
                 try:
                     step = steps.send(reply)
                 except StopIteration as end:
                     return end.value  # type: ignore[no-any-return]
                 if isinstance(step, Exchange):
-                    reply = await self._http.request(step.method, step.path, **step.arguments)
+                    with _explained(self.url):
+                        reply = await self._http.request(step.method, step.path, **step.arguments)
                 else:
                     await anyio.sleep(step)
 
@@ -182,11 +184,8 @@ def _connection(url: str | None, api_key: str | None, timeout_s: float | None) -
 @contextmanager
 def _explained(url: httpx.URL) -> Iterator[None]:
     try:
-        yield
-    except UnicodeEncodeError as error:
-        raise InvalidRequestError("The text is not valid Unicode. Set the terminal to UTF-8.") from error
-    except ValueError as error:
-        raise InvalidRequestError(f"The request cannot be sent: {error}.") from error
+        with encoding():
+            yield
     except httpx.TransportError as error:
         raise UnavailableError(
             f"No answer from {url}: {error}. Start `framescout serve`, or check the URL."

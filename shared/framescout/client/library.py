@@ -148,5 +148,6 @@ def wait_for_training(
 
 
 def _video_path(video_id: str) -> str:
-    # Left as they are, the dots of ".." would vanish from the URL.
-    return "/videos/" + quote(video_id, safe="").replace(".", "%2E")
+    """Left as they are, the dots of ".." would vanish from the URL."""
+    with steps.encoding():
+        return "/videos/" + quote(video_id, safe="").replace(".", "%2E")

@@ -3,15 +3,15 @@
 import json
 import os
 import time
-from collections.abc import Callable, Generator, Mapping
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
 
-from framescout.errors import FramescoutError, OverloadedError, error_from_problem
+from framescout.errors import FramescoutError, InvalidRequestError, OverloadedError, error_from_problem
 
 T = TypeVar("T")
 Model = TypeVar("Model", bound=BaseModel)
@@ -89,6 +89,17 @@ def poll(
         if time.monotonic() > deadline:
             raise TimeoutError(f"{what} is not ready after {timeout_s:g} s. The server goes on with it.")
         yield _POLL_S
+
+
+@contextmanager
+def encoding() -> Iterator[None]:
+    """Around whatever turns the caller's values into a request."""
+    try:
+        yield
+    except UnicodeEncodeError as error:
+        raise InvalidRequestError("The text is not valid Unicode. Set the terminal to UTF-8.") from error
+    except ValueError as error:
+        raise InvalidRequestError(f"The request cannot be sent: {error}.") from error
 
 
 def printable(path: FilePath) -> str:

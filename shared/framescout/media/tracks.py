@@ -19,7 +19,7 @@ _BITMAP_CODECS = {"dvbsub", "dvdsub", "pgssub", "xsub"}
 # FFmpeg decodes every text format to an ASS event, whose words follow this many other fields.
 _ASS_FIELDS_BEFORE_TEXT = 8
 _TIMES_BYTES = 32  # what a cue's times would take in a file
-_SEND_A_FILE = "To search its words, send them as a subtitle file."
+SEND_A_FILE = "For other words, send a subtitle file."  # ends each notice that such a file makes moot
 
 
 class SubtitleTrack:
@@ -38,12 +38,14 @@ class SubtitleTrack:
         self._size_bytes = 0
         if any(_codec(stream) in _BITMAP_CODECS for stream in streams):
             self.notices.append(
-                f"A bitmap subtitle track was passed over, as it holds no text. {_SEND_A_FILE}"
+                f"A bitmap subtitle track was passed over, as it holds no text. {SEND_A_FILE}"
             )
         elif streams and not texts:
-            self.notices.append(f"A subtitle track in an unsupported format was passed over. {_SEND_A_FILE}")
+            self.notices.append(f"A subtitle track in an unsupported format was passed over. {SEND_A_FILE}")
         if language and texts and not asked:
-            self.notices.append(f"No subtitle track is marked as '{language}', so another one was read.")
+            self.notices.append(
+                f"No subtitle track is marked as '{language}', so another one was read. {SEND_A_FILE}"
+            )
 
     def add(self, packet: "av.Packet[SubtitleStream]") -> None:
         self._size_bytes += packet.size + _TIMES_BYTES

@@ -96,7 +96,7 @@ def _from_form(form: FormData, model: type[Fields], file_names: tuple[str, ...])
             raise InvalidRequestError(f"`{name}` must be sent as {form_name}.")
         if isinstance(value, UploadFile):
             files[name] = value
-        elif name in _JSON_FIELDS or (kind is list and value.lstrip().startswith("[")):
+        elif name in _JSON_FIELDS or (kind is list and len(values) == 1 and value.lstrip().startswith("[")):
             fields[name] = value
             with suppress(ValueError, RecursionError):  # validation then says what it should have been
                 fields[name] = json.loads(value)

@@ -105,7 +105,8 @@ class WordIndex:
         """What matching this word is worth at each place in the track."""
         by_code = np.zeros(len(self._codes), np.float32)
         if len(word) >= 5:
-            for _, _, code in process.extract(word, self._vocabulary, scorer=OSA.distance, score_cutoff=1):
+            typos = process.extract(word, self._vocabulary, scorer=OSA.distance, score_cutoff=1, limit=None)
+            for _, _, code in typos:
                 by_code[code] = TYPO_SHARE * self._surprise(word)
         if word in self._codes:
             by_code[self._codes[word]] = self._surprise(word)

@@ -51,7 +51,7 @@ class Corpus:
 def gather(resources: Resources, visual: VisualEncoder, seed: int, checkpoint: Callable[[], None]) -> Corpus:
     columns = tables.videos.c
     query = sa.select(columns.content_id, columns.id).where(
-        videos.HAS_WORDS, moments.exist(columns.content_id, visual.model_name)
+        videos.IN_LIBRARY, videos.HAS_WORDS, moments.exist(columns.content_id, visual.model_name)
     )
     with resources.database.reading() as catalog:
         # Of several ids for one file, one with subtitles.

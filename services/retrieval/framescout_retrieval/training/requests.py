@@ -12,6 +12,7 @@ import sqlalchemy as sa
 from framescout.captions import read_captions
 from framescout.catalog import tables, texts, trainings, videos
 from framescout.errors import ConflictError, InvalidRequestError, NotFoundError, TooLargeError
+from framescout.file_names import VIDEO_SUFFIXES
 from framescout.resources import Resources
 from framescout.schemas.training import Training, TrainRequest
 from framescout_retrieval.training import FOLDER, checkpoint_key, indexer_key
@@ -106,6 +107,7 @@ def _owners(catalog: sa.Connection, names: list[str]) -> dict[str, str]:
                 by_name.setdefault(alias, set()).add(video_id)
         for name in set(names) - owners.keys():
             file = PurePosixPath(unicodedata.normalize("NFC", name).replace("\\", "/"))
-            if len(found := by_name.get(file.name) or by_name.get(file.stem, set())) == 1:
+            stem = file.stem if file.suffix.lower() in VIDEO_SUFFIXES else file.name  # talk.2 is not talk
+            if len(found := by_name.get(file.name) or by_name.get(stem, set())) == 1:
                 (owners[name],) = found
     return owners
