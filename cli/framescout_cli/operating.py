@@ -8,15 +8,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Annotated
 
-from typer import Argument, Option
+from typer import Argument
 
 from framescout.errors import ConflictError, InvalidRequestError
+from framescout_cli.options import DataDir
 from framescout_cli.terminal import warn
 
 if TYPE_CHECKING:
     from framescout.backups import Summary
-
-DataDir = Annotated[Path | None, Option(help="Where the library is kept.")]
 
 
 def migrate(data_dir: DataDir = None) -> None:

@@ -9,6 +9,7 @@ from typer import Option
 from framescout.errors import InvalidRequestError
 
 Url = Annotated[str | None, Option(help="The server. Default: FRAMESCOUT_URL, or http://127.0.0.1:8000.")]
+DataDir = Annotated[Path | None, Option(help="Where the library is kept.")]
 AsJson = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
 Language = Annotated[str | None, Option(help="Which subtitles to take, or what is spoken, such as de.")]
 Subtitles = Annotated[

@@ -11,8 +11,9 @@ from huggingface_hub.constants import HF_HUB_CACHE
 
 from framescout.models.calibration import synthetic_frames
 from framescout.models.devices import has_cuda
-from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.models.encoders import Encoder, VisualEncoder
 from framescout.models.preparation import loading
+from framescout.models.runtimes import EXPORT_VERSION
 from framescout.resources import Resources
 from framescout.settings import Settings
 from framescout_cli.opening import apart
@@ -23,7 +24,7 @@ def prefetch_models(settings: Settings) -> Iterator[str]:
     """The name of each model, once it is ready. One that an earlier run made ready is not loaded again."""
     with TemporaryDirectory() as folder, closing(Resources(apart(settings, Path(folder)))) as resources:
         for name, load in _loaders(resources):
-            what = f"{name} {version('framescout')} {settings.runtime} {has_cuda()}"
+            what = f"{name} {version('framescout')} {settings.runtime} {EXPORT_VERSION} {has_cuda()}"
             mark = f".prefetched-{hashlib.sha256(what.encode()).hexdigest()[:16]}"
             # In both caches, since either may be emptied alone.
             marks = [settings.model_dir / mark, Path(HF_HUB_CACHE, mark)]
@@ -53,7 +54,7 @@ def _loaders(resources: Resources) -> Iterator[tuple[str, Callable[[], object]]]
         yield settings.vlm_model, lambda: models.vlm.reply("a", [], max_tokens=1)
 
 
-def _prepare(encoder: VisualEncoder | SentenceEncoder) -> None:
+def _prepare(encoder: Encoder) -> None:
     encoder.embed_query("a")
     encoder.reference()
     if isinstance(encoder, VisualEncoder):

@@ -9,8 +9,8 @@ subtitles are model-written.
 import json
 import shlex
 import tempfile
-import time
 from collections.abc import Iterable, Iterator
+from datetime import datetime, timedelta
 from importlib.resources import files
 from pathlib import Path
 
@@ -67,11 +67,8 @@ def write_samples(folder: Path) -> list[Path]:
             folder / f"{name}.mp4", (frame for picture, *_ in scenes for frame in _slow_zoom(picture))
         )
         lines = [line for _, *said in scenes for line in said]
-        blocks = (
-            f"{n + 1}\n{_stamp(n * SCENE_S // 2 + 1)} --> {_stamp((n + 1) * SCENE_S // 2)}\n{line}\n"
-            for n, line in enumerate(lines)
-        )
-        (folder / f"{name}.srt").write_text("\n".join(blocks), encoding="utf-8")
+        cues = ((n * SCENE_S / 2 + 1, (n + 1) * SCENE_S / 2, line) for n, line in enumerate(lines))
+        write_srt(folder / f"{name}.srt", *cues)
     return [folder / f"{name}.mp4" for name in SAMPLES]
 
 
@@ -82,6 +79,15 @@ def write_video(path: Path, frames: Iterable[Image.Image], fps: int = FPS) -> No
         for frame in frames:
             container.mux(stream.encode(av.VideoFrame.from_ndarray(np.asarray(frame), "rgb24")))
         container.mux(stream.encode())
+
+
+def write_srt(path: Path, *cues: tuple[float, float, str]) -> Path:
+    def stamp(seconds: float) -> str:
+        return (datetime.min + timedelta(seconds=seconds)).time().isoformat("milliseconds").replace(".", ",")
+
+    blocks = (f"{n}\n{stamp(a)} --> {stamp(b)}\n{text}\n" for n, (a, b, text) in enumerate(cues, 1))
+    path.write_text("\n".join(blocks), encoding="utf-8")
+    return path
 
 
 def picture(name: str) -> Image.Image:
@@ -128,7 +134,3 @@ def _slow_zoom(name: str) -> Iterator[Image.Image]:
         inset = ZOOM / 2 * frame / (SCENE_S * FPS)
         box = inset * width, inset * height, (1 - inset) * width, (1 - inset) * height
         yield whole.resize(SIZE, Image.Resampling.BILINEAR, box)
-
-
-def _stamp(seconds: int) -> str:
-    return time.strftime("%H:%M:%S,000", time.gmtime(seconds))

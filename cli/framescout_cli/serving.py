@@ -85,8 +85,8 @@ def serve(part: str, port: int | None, *, samples: bool, **overrides: Any) -> No
 def _create_app(part: str, settings: Settings, stack: ExitStack) -> FastAPI:
     if part == "gateway":
         services = (
-            Upstream("retrieval", "http://localhost", Replicas(settings.retrieval_url)),
-            Upstream("keyframes", "http://localhost", Replicas(settings.keyframes_url)),
+            Upstream("retrieval", Replicas(settings.retrieval_url)),
+            Upstream("keyframes", Replicas(settings.keyframes_url)),
         )
         return create_gateway(settings, *services)
 
@@ -105,7 +105,9 @@ def _create_app(part: str, settings: Settings, stack: ExitStack) -> FastAPI:
         return retrieval
     keyframes = create_keyframes(resources, httpx.ASGITransport(retrieval))
     gateway = create_gateway(
-        settings, Upstream.in_process("retrieval", retrieval), Upstream.in_process("keyframes", keyframes)
+        settings,
+        Upstream("retrieval", httpx.ASGITransport(retrieval)),
+        Upstream("keyframes", httpx.ASGITransport(keyframes)),
     )
     own_lifespan = gateway.router.lifespan_context
 

@@ -1,9 +1,9 @@
 """A service as the gateway reaches it: over the network, or in the same process."""
 
-from typing import Any, Self
+from typing import Any
 
 import httpx
-from fastapi import FastAPI, Request, Response
+from fastapi import Request, Response
 
 from framescout.calls import request_id_header
 from framescout.errors import UnavailableError
@@ -14,18 +14,14 @@ _REPLY_HEADERS = ("content-type", "retry-after", "allow")
 
 
 class Upstream:
-    def __init__(self, name: str, url: str, transport: httpx.AsyncBaseTransport) -> None:
+    def __init__(self, name: str, transport: httpx.AsyncBaseTransport) -> None:
         self.name = name
         self._http = httpx.AsyncClient(
-            base_url=url,
+            base_url="http://localhost",
             transport=transport,
             trust_env=False,  # a proxy meant for the internet cannot reach a service
             timeout=httpx.Timeout(None, connect=5),
         )
-
-    @classmethod
-    def in_process(cls, name: str, app: FastAPI) -> Self:
-        return cls(name, "http://localhost", httpx.ASGITransport(app))
 
     async def forward(self, request: Request) -> Response:
         """Uploads stream through. Replies are JSON or one picture, so they are read whole."""

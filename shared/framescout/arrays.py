@@ -25,3 +25,8 @@ def nearest(ascending: Floats, values: Floats) -> Indices:
 def summing_to_one(weights: Floats) -> Floats:
     """All zeros stay zeros."""
     return weights / max(float(weights.sum()), 1e-300)
+
+
+def bell(distances_s: Floats, width_s: float) -> Floats:
+    """A Gaussian that peaks at 1 and never quite reaches 0."""
+    return np.exp(-np.minimum((distances_s / width_s) ** 2 / 2, 50))

@@ -1,4 +1,4 @@
-"""Joins the calls that arrive while a model is busy into its next batch. A lone call waits for nothing."""
+"""Making batches: of a long sequence, and of calls that arrive together."""
 
 import threading
 from collections import deque
@@ -11,6 +11,8 @@ Out = TypeVar("Out")
 
 
 class Batching(Generic[In, Out]):
+    """Joins the calls that arrive while a model is busy into its next batch. A lone call never waits."""
+
     def __init__(self, run: Callable[[Sequence[In]], Iterable[Out]], most: int) -> None:
         self._run, self._most = run, most
         self._waiting = deque[tuple[In, Future[Out]]]()
@@ -41,3 +43,8 @@ class Batching(Generic[In, Out]):
                 return []
             self._is_running = True
             return [self._waiting.popleft() for _ in range(min(self._most, len(self._waiting)))]
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """That cut a sequence of `count` items into batches of `size`."""
+    return [slice(first, first + size) for first in range(0, count, size)]

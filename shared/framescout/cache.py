@@ -24,17 +24,21 @@ class Cache:
 
     def get(self, key: tuple[object, ...], make: Callable[[], T], size_bytes: int) -> T:
         """The key starts with the kind of value, and goes on with what decides it."""
+        value: T | None = self.find(key)
+        count_lookup(str(key[0]), hit=value is not None)
+        if value is None:
+            self.put(key, value := make(), size_bytes)
+        return value
+
+    def find(self, key: tuple[object, ...]) -> Any:
         with self._lock:
             self._entries.expire()
-            entry = self._entries.get(key)
-        count_lookup(str(key[0]), hit=entry is not None)
-        if entry is None:
-            entry = make(), size_bytes
-            if size_bytes <= self._entries.maxsize:
-                with self._lock:
-                    self._entries[key] = entry
-        value: T = entry[0]
-        return value
+            return self._entries.get(key, (None, 0))[0]
+
+    def put(self, key: tuple[object, ...], value: object, size_bytes: int) -> None:
+        if size_bytes <= self._entries.maxsize:
+            with self._lock:
+                self._entries[key] = value, size_bytes
 
     def forget(self, part: str) -> None:
         """Drop each entry whose key has this in it."""

@@ -31,6 +31,14 @@ def explained(error: Exception) -> FramescoutError:
     )
 
 
+def is_outage(error: Exception) -> bool:
+    return isinstance(explained(error), UnavailableError)
+
+
+def is_bug(error: Exception) -> bool:
+    return type(explained(error)) is FramescoutError
+
+
 def _cause(outage: Exception) -> object:
     if not isinstance(outage, sa.exc.SQLAlchemyError):
         return getattr(outage, "strerror", None) or outage

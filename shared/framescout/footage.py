@@ -11,7 +11,7 @@ import numpy as np
 
 from framescout.arrays import Indices, Pixels, Vectors
 from framescout.catalog import vectors, videos
-from framescout.catalog.records import Track, VideoRecord, track_key
+from framescout.catalog.records import Track, VideoRecord, key_of
 from framescout.errors import InvalidRequestError, NotFoundError
 from framescout.media.audio import read_audio
 from framescout.media.container import Opener
@@ -22,7 +22,7 @@ from framescout.metrics import timed
 from framescout.models.encoders import VisualEncoder
 from framescout.resources import Resources, ingest_slots
 from framescout.storage import open_upload
-from framescout.subtitles.cues import Cue, tidy
+from framescout.subtitles.cues import Cue
 
 T = TypeVar("T")
 Args = TypeVarTuple("Args")
@@ -111,7 +111,7 @@ class Footage:
             for cue in transcriber.transcribe(listen, self.video.duration_s, self.video.language):
                 cues.append(cue)
                 checkpoint()
-        track = Track(self._transcript_id, self.video.content_id, tidy(cues), is_transcript=True)
+        track = Track(self._transcript_id, self.video.content_id, cues, is_transcript=True)
         with self._resources.database.writing() as catalog:
             videos.put_track(catalog, track)
         return track
@@ -121,7 +121,7 @@ class Footage:
 
     @property
     def _transcript_id(self) -> str:
-        return track_key(self.video.content_id, self._resources.settings.speech_model, self.video.language)
+        return key_of(self.video.content_id, self._resources.settings.speech_model, self.video.language)
 
     @functools.cached_property
     def _opener(self) -> Opener:

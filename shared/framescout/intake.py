@@ -45,10 +45,14 @@ class Arrival:
     """An earlier upload of the same bytes, whose file is gone."""
 
 
+def read_at_most(file: BinaryIO, most_bytes: int, what: str) -> bytes:
+    if len(data := file.read(most_bytes + 1)) > most_bytes:
+        raise TooLargeError(f"{what} may have {most_bytes // 2**20} MiB. Is this the right file?")
+    return data
+
+
 def cues_of(data: BinaryIO, name: str | None, offset_s: float = 0) -> list[Cue]:
-    content = data.read(MAX_SUBTITLE_BYTES + 1)
-    if len(content) > MAX_SUBTITLE_BYTES:
-        raise TooLargeError(f"Subtitles may have {MAX_SUBTITLE_BYTES // 2**20} MiB. Is this the right file?")
+    content = read_at_most(data, MAX_SUBTITLE_BYTES, "Subtitles")
     return read_subtitles(content, shown_name(name or "subtitles"), offset_s=offset_s)
 
 

@@ -13,6 +13,15 @@ if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
 SNAPSHOTS = "search"  # the folder of what the catalog can rebuild, which a backup leaves out
+TRAINED = "trained"
+
+
+def indexer_key(training_id: str) -> str:
+    return f"{TRAINED}/{training_id}/indexer.safetensors"
+
+
+def checkpoint_key(training_id: str) -> str:
+    return f"{TRAINED}/{training_id}/checkpoint.safetensors"
 
 
 class Objects:

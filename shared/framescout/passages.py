@@ -2,12 +2,9 @@
 
 from collections.abc import Sequence
 
-import sqlalchemy as sa
-
 from framescout.arrays import Vectors
 from framescout.catalog import vectors
 from framescout.catalog.records import Track
-from framescout.catalog.tables import track_vectors
 from framescout.metrics import count_lookup
 from framescout.models.encoders import SentenceEncoder
 from framescout.resources import Resources
@@ -37,8 +34,7 @@ def passage_vectors(resources: Resources, encoder: SentenceEncoder, track: Track
     count_lookup("passages", hit=cached is not None)
     with resources.database.reading() as catalog:
         # Search reads the catalog, so an entry that has outlived its row there does not count.
-        stored = sa.select(track_vectors.c.dimensions)
-        width = catalog.scalar(stored.filter_by(track_id=track.id, model=encoder.model_name, context=context))
+        width = vectors.passage_width(catalog, track.id, encoder.model_name, context)
         if cached and width and len(cached) == len(track.cues) * width * vectors.STORED.itemsize:
             return vectors.decode(cached).reshape(-1, width)
         found = vectors.find_passages(catalog, track.id, encoder.model_name, context)

@@ -2,17 +2,15 @@
 
 import hashlib
 import logging
-import threading
 import time
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import redis
-from cachetools import TTLCache
 from redis.backoff import NoBackoff
 from redis.retry import Retry
 
-from framescout.cache import EXPIRY_S
+from framescout.cache import EXPIRY_S, Cache
 from framescout.catalog.engines import postgres_url
 from framescout.settings import Settings
 
@@ -40,26 +38,20 @@ class SharedCache(Protocol):
 
 class LocalCache:
     def __init__(self) -> None:
-        self._entries: TTLCache[tuple[str, str], bytes] = TTLCache(MAX_BYTES, EXPIRY_S, getsizeof=len)
-        self._lock = threading.Lock()
+        self.clear()
 
     def get(self, key: str, owner: str = "") -> bytes | None:
-        with self._lock:
-            return self._entries.get((owner, key))
+        value: bytes | None = self._entries.find((owner, key))
+        return value
 
     def put(self, key: str, value: bytes, owner: str = "") -> None:
-        if len(value) <= MAX_BYTES:
-            with self._lock:
-                self._entries[owner, key] = value
+        self._entries.put((owner, key), value, len(value))
 
     def forget(self, owner: str) -> None:
-        with self._lock:
-            for entry in [entry for entry in self._entries if entry[0] == owner]:
-                self._entries.pop(entry, None)
+        self._entries.forget(owner)
 
     def clear(self) -> None:
-        with self._lock:
-            self._entries.clear()
+        self._entries = Cache(MAX_BYTES)
 
     close = clear
 

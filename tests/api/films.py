@@ -6,10 +6,11 @@ import av
 import numpy as np
 from PIL import Image, ImageDraw
 
-from framescout_cli.samples import SIZE, picture, write_video
+from framescout_cli.samples import SIZE, picture, write_srt, write_video
 
 FPS = 4
 _serial = itertools.count()
+srt = write_srt
 
 
 def film(path, *scenes):
@@ -21,15 +22,6 @@ def film(path, *scenes):
     write_video(path, frames, FPS)
     with path.open("ab") as file:
         file.write(b"\0\0\0\x10free" + next(_serial).to_bytes(8))
-    return path
-
-
-def srt(path, *cues):
-    def stamp(seconds):
-        return f"00:{int(seconds) // 60:02}:{seconds % 60:06.3f}".replace(".", ",")
-
-    blocks = (f"{n}\n{stamp(a)} --> {stamp(b)}\n{text}\n" for n, (a, b, text) in enumerate(cues, 1))
-    path.write_text("\n".join(blocks), encoding="utf-8")
     return path
 
 

@@ -68,11 +68,9 @@ def rig(request):
 
     with ExitStack() as exits:
         if request.param == "apart":
-            upstream = Upstream(
-                "service", "http://localhost", Replicas([exits.enter_context(listening(service))])
-            )
+            upstream = Upstream("service", Replicas([exits.enter_context(listening(service))]))
         else:
-            upstream = Upstream.in_process("service", service)
+            upstream = Upstream("service", httpx.ASGITransport(service))
         gateway = new_app("gateway", SETTINGS)
         gateway.router.on_shutdown.append(upstream.close)
         for path in ("/keyframes", "/search"):

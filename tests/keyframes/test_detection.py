@@ -83,7 +83,6 @@ def test_nothing_to_look_at_or_for_needs_no_model(tmp_path):
     detector = OwlVitDetector(str(tmp_path))
     assert detect_in_frames(detector, shaded_frames(2), []).shape == (2, 0)
     assert detect_in_frames(detector, shaded_frames(2)[:0], ["cat"]).shape == (0, 1)
-    assert detector.detect(shaded_frames(1)[0], []).boxes.shape == (0, 4)
 
 
 def test_candidates_become_clipped_corners_with_every_likely_label():

@@ -145,10 +145,6 @@ def test_a_search_is_valid_within_200_frames(frames, truths, valid):
     assert equations.is_valid_search(frames, truths) is valid
 
 
-def test_the_tolerance_can_be_narrowed():
-    assert not equations.is_valid_search([990], [1000], tolerance=9)
-
-
 def test_accuracy():
     assert equations.accuracy([True, False, True, True]) == 0.75
     assert equations.accuracy([]) == 0

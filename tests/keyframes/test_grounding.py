@@ -9,7 +9,7 @@ from framescout.settings import Settings
 from framescout_keyframes.grounding import Grounding, name_objects
 
 QUESTION = "What color is the ball that the dog's owner throws?"
-FRAMES = [np.full((6, 8, 3), shade, np.uint8) for shade in (10, 20, 30, 40)]
+FRAMES = np.stack([np.full((6, 8, 3), shade, np.uint8) for shade in (10, 20, 30, 40)])
 
 
 class ScriptedVlm:
@@ -25,7 +25,7 @@ class ScriptedVlm:
 
 def test_the_local_model_names_what_the_question_asks_about():
     pictures = [data.astronaut(), data.chelsea(), data.coffee(), data.rocket()]
-    frames = [np.asarray(Image.fromarray(picture).resize((256, 256))) for picture in pictures]
+    frames = np.stack([Image.fromarray(picture).resize((256, 256)) for picture in pictures])
     grounding = name_objects(
         LocalVlm(Settings().vlm_model), "When does the waiter put a spoon beside the cup?", frames
     )
@@ -38,12 +38,6 @@ def test_the_model_gets_the_question_and_the_frames_as_one_picture():
     name_objects(vlm, "Where is the {ball}?", FRAMES)
     assert "Where is the {ball}?" in vlm.prompt
     assert [image.shape for image in vlm.images] == [(12, 16, 3)]
-
-
-def test_no_frames_mean_no_picture():
-    vlm = ScriptedVlm("ball")
-    assert name_objects(vlm, QUESTION, []).targets == ["ball"]
-    assert vlm.images == []
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 
 from framescout.media import decoding
 from framescout.media.container import Container
-from framescout.media.frames import iter_frames, read_frames
+from framescout.media.frames import read_frames
 from framescout.media.probing import probe
 from framescout.media.timeline import Timeline
 from tests.media.clips import (
@@ -75,20 +75,6 @@ def test_any_choice_of_frames_gives_those_frames(tmp_path, name):
         assert np.array_equal(pictures, sequential[indices]), indices
 
 
-def test_frames_come_once_each_in_ascending_order(clip):
-    path, timeline = clip
-    frames = list(iter_frames(opener(path), timeline, [70, 3, 70, 41], (32, 20)))
-    assert [index for index, _ in frames] == [3, 41, 70]
-    assert all(picture.shape == (20, 32, 3) and picture.flags.c_contiguous for _, picture in frames)
-    assert read_frames(opener(path), timeline, [], None).shape == (0, 96, 160, 3)
-
-
-@pytest.mark.parametrize("index", [-1, 100])
-def test_a_frame_outside_the_video_is_an_error(clip, index):
-    with pytest.raises(IndexError, match="0 to 99"):
-        read_frames(opener(clip[0]), clip[1], [index], None)
-
-
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.mkv", "clip.ts"])
 def test_only_what_is_needed_is_decoded(tmp_path, monkeypatch, name):
     path = write_clip(tmp_path / name)
@@ -148,7 +134,7 @@ def test_a_broadcast_may_change_its_size_and_gain_a_track(tmp_path):
     )
     first.write_bytes(first.read_bytes() + second.read_bytes())
     timeline = probe(opener(first)).timeline
-    pictures = read_frames(opener(first), timeline, [249, 250, 349], None)
+    pictures = read_frames(opener(first), timeline, [249, 250, 349], timeline.size_within(None))
     assert pictures.shape == (3, 96, 160, 3)
     assert [number_in(picture) for picture in pictures] == [249, 0, 99]
 

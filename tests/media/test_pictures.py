@@ -16,7 +16,8 @@ QUARTERS = COLOURS.repeat(HEIGHT // 2, axis=0).repeat(WIDTH // 2, axis=1)
 
 
 def first_picture(path, size=None):
-    return read_frames(opener(path), probe(opener(path)).timeline, [0], size)[0].astype(int)
+    timeline = probe(opener(path)).timeline
+    return read_frames(opener(path), timeline, [0], size or timeline.size_within(None))[0].astype(int)
 
 
 def write_flat(path, yuv, pix_fmt, **tags):

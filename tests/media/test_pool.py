@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks.servers import wait_until
 from framescout.errors import UnavailableError, UnreadableVideoError
 from framescout.media.frames import read_frames
 from framescout.media.pool import DecoderPool
@@ -48,17 +49,10 @@ def is_running(pid):
         return False
 
 
-def wait_until(condition):
-    give_up = time.monotonic() + 20
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.01)
-
-
 def test_values_and_errors_come_back(pool, tmp_path):
     video = opener(write_clip(tmp_path / "a.mp4"))
     timeline = pool.run(probe, video).timeline
-    assert number_in(pool.run(read_frames, video, timeline, [42], None)[0]) == 42
+    assert number_in(pool.run(read_frames, video, timeline, [42], (80, 48))[0]) == 42
     with pytest.raises(FileNotFoundError):
         pool.run(probe, opener(tmp_path / "absent.mp4"))
     with pytest.raises(TimeoutError, match="bucket"):

@@ -233,7 +233,7 @@ def test_errors_of_the_storage_are_not_blamed_on_the_video(tmp_path):
     with pytest.raises(ConnectionResetError):
         probe(lambda: FailingHalfway(data))
     with pytest.raises(ConnectionResetError):
-        read_frames(lambda: FailingHalfway(data), timeline, [59], None)
+        read_frames(lambda: FailingHalfway(data), timeline, [59], (32, 32))
 
 
 @pytest.mark.parametrize(

@@ -20,8 +20,7 @@ from framescout.settings import Settings
 from framescout_retrieval.app import create_app
 from framescout_retrieval.importing import import_vectors
 from framescout_retrieval.ingest import switching
-from framescout_retrieval.search import keeper as keeper_module
-from framescout_retrieval.search import snapshots, table
+from framescout_retrieval.search import snapshots, table, upkeep
 from framescout_retrieval.search.candidates import choose
 from framescout_retrieval.search.compression import Measure
 from framescout_retrieval.search.index import SearchIndex
@@ -60,8 +59,8 @@ def delete(resources, *video_ids):
 
 
 def test_a_large_library_is_compressed_saved_and_restored(resources, monkeypatch):
-    monkeypatch.setattr(keeper_module, "LARGE_ROWS", 1000)
-    monkeypatch.setattr(keeper_module, "QUIET_S", 0)
+    monkeypatch.setattr(upkeep, "LARGE_ROWS", 1000)
+    monkeypatch.setattr(upkeep, "QUIET_S", 0)
     monkeypatch.setattr(table, "BLOCK_ROWS", 512)
     send(resources, video_ids=IDS, vectors=VECTORS, metadata=[json.dumps({"n": n % 7}) for n in range(COUNT)])
     keeper = Keeper(resources)
@@ -92,15 +91,15 @@ def test_deleted_vectors_leave_memory_and_the_snapshot_within_a_day(resources, m
     snapshots.save(keeper.current("auto")[0], resources.objects)
     delete(resources, "v1")
     assert len(keeper.current("auto")[0].pictures) == 3
-    monkeypatch.setattr(keeper_module, "FORGET_WITHIN_S", 0)
+    monkeypatch.setattr(upkeep, "FORGET_WITHIN_S", 0)
     keeper.tend()
     assert len(keeper.current("auto")[0].pictures) == 2
     assert resources.objects.keys("search") == []
 
 
 def test_a_restart_does_not_put_off_forgetting(resources, monkeypatch):
-    monkeypatch.setattr(keeper_module, "LARGE_ROWS", 64)
-    monkeypatch.setattr(keeper_module, "QUIET_S", 0)
+    monkeypatch.setattr(upkeep, "LARGE_ROWS", 64)
+    monkeypatch.setattr(upkeep, "QUIET_S", 0)
     send(resources, video_ids=IDS[:70], vectors=VECTORS[:70])
     keeper = Keeper(resources)
     for gone in ([], ["v1"]):
@@ -117,7 +116,7 @@ def test_a_full_gpu_holds_up_no_upkeep(resources, monkeypatch):
 
     changes = {"LARGE_ROWS": 64, "QUIET_S": 0, "has_gpu_faiss": lambda: True, "empty_gpu_scan": full}
     for name, value in changes.items():
-        monkeypatch.setattr(keeper_module, name, value)
+        monkeypatch.setattr(upkeep, name, value)
     send(resources, video_ids=IDS[:70], vectors=VECTORS[:70])
     keeper = Keeper(resources)
     keeper.refresh()

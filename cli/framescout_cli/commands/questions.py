@@ -1,7 +1,6 @@
 """`framescout keyframes` and `framescout ask`."""
 
 import json
-import re
 from collections.abc import Awaitable
 from pathlib import Path
 from string import ascii_uppercase
@@ -9,20 +8,22 @@ from typing import Annotated
 
 from typer import Argument, BadParameter, Option
 
-from framescout import AsyncClient
+from framescout import AsyncClient, FramescoutError
 from framescout.client.frames import Frames
 from framescout.labels import clock
 from framescout.schemas.ask import AskResponse
 from framescout.schemas.keyframes import Preset
+from framescout.subtitles.timestamps import clock_seconds
 from framescout_cli.options import AsJson, Filter, Language, Sidecars, Subtitles, Url, json_object
 from framescout_cli.subjects import Subject, answered
 from framescout_cli.terminal import out, plain, print_table, warn
 
 
 def _seconds(text: str) -> float:
-    if not re.fullmatch(r"(\d+:){0,2}\d+(\.\d+)?", text):
-        raise BadParameter("Give seconds, such as 90.5, or a time, such as 1:30.")
-    return float(sum(float(part) * 60**place for place, part in enumerate(reversed(text.split(":")))))
+    try:
+        return clock_seconds(text, "The option")
+    except FramescoutError:
+        raise BadParameter("Give seconds, such as 90.5, or a time, such as 1:30.") from None
 
 
 Start = Annotated[

@@ -1,9 +1,10 @@
 """`framescout serve`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Argument, Option
+
+from framescout_cli.options import DataDir
 
 
 def serve(
@@ -11,7 +12,7 @@ def serve(
         Literal["all", "gateway", "retrieval", "keyframes", "worker"],
         Argument(help="One app, to run it in its own process."),
     ] = "all",
-    data_dir: Annotated[Path | None, Option(help="Where the library is kept.")] = None,
+    data_dir: DataDir = None,
     host: Annotated[str | None, Option(help="Anything but loopback needs FRAMESCOUT_API_KEY.")] = None,
     port: Annotated[
         int | None,

@@ -1,12 +1,12 @@
 """`framescout train`."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 from typer import Option
 
 from framescout import Client
-from framescout.schemas.training import Training
+from framescout.schemas.training import Decoder, Training
 from framescout_cli.options import AsJson, Url
 from framescout_cli.terminal import err, out, plain, print_table, progress_bars, warn
 
@@ -21,7 +21,7 @@ def train(
     branching: Annotated[int | None, Option(help="Clusters at each level of the tree.")] = None,
     leaf_size: Annotated[int | None, Option(help="The most moments in a leaf.")] = None,
     truncation: Annotated[int | None, Option(help="Levels to cut from the end of each SemID.")] = None,
-    decoder: Annotated[Literal["pawa", "plain"] | None, Option(help="Default: the paper's pawa.")] = None,
+    decoder: Annotated[Decoder | None, Option(help="Default: the paper's pawa.")] = None,
     seed: Annotated[int | None, Option(help="For the tree and the order of the text.")] = None,
     wait: Annotated[bool, Option(help="Return once the new indexer serves.")] = True,
     cancel: Annotated[bool, Option("--cancel", help="Stop the training that is running.")] = False,

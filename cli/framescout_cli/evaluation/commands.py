@@ -3,14 +3,14 @@
 import json
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, get_args
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Argument, Option
 
 from framescout import Client, FramescoutError
-from framescout.errors import InvalidRequestError
-from framescout.schemas.keyframes import Preset
+from framescout.schemas.keyframes import Preset, Signal
+from framescout.schemas.search import IndexChoice
 from framescout_cli.files import VideoFolder
 from framescout_cli.options import AsJson, Url
 from framescout_cli.terminal import print_rows, progress_bars, warn
@@ -31,9 +31,7 @@ def keyframes(
     ] = None,
     preset: Annotated[Preset, Option(help="Even spacing is always scored beside it.")] = "auto",
     text_weight: Annotated[float | None, Option(help="Fix the subtitles' share.")] = None,
-    signal: Annotated[
-        list[str] | None, Option(help="Use only quote, meaning or picture; may be repeated.")
-    ] = None,
+    signal: Annotated[list[Signal] | None, Option(help="Use only this; may be repeated.")] = None,
     per_kind: PerKind = None,
     cold: Annotated[bool, Option(help="Ask each question of a video that was only just stored.")] = False,
     as_json: AsJson = False,
@@ -65,9 +63,7 @@ def qa(
         Path | None,
         Option(exists=True, file_okay=False, help="Where the videos are. Default: around the file."),
     ] = None,
-    preset: Annotated[
-        list[str] | None, Option(help="auto, paper or uniform; may be repeated. Default: auto and uniform.")
-    ] = None,
+    preset: Annotated[list[Preset] | None, Option(help="May be repeated. Default: auto and uniform.")] = None,
     k: Annotated[
         list[int] | None, Option("-k", "--k", help="Frames for the model; may be repeated. [4]")
     ] = None,
@@ -79,8 +75,6 @@ def qa(
     from framescout_cli.evaluation.qa import read_answered
     from framescout_cli.evaluation.scoring import first_of_each_kind
 
-    if unknown := set(preset or []) - set(get_args(Preset)):
-        raise InvalidRequestError(f"--preset is auto, paper or uniform, not {unknown.pop()!r}.")
     questions, missing = read_answered(file, videos or file.parent)
     if missing:
         warn(f"Left out, since their videos are missing: {missing} questions.")
@@ -94,9 +88,7 @@ def search(
     captions: Annotated[
         Path, Argument(exists=True, dir_okay=False, help="Sentences, each with its video's file name.")
     ],
-    index: Annotated[
-        list[str] | None, Option(help="auto, exact, ann or semid; may be repeated. Default: auto.")
-    ] = None,
+    index: Annotated[list[IndexChoice] | None, Option(help="May be repeated. Default: auto.")] = None,
     candidates: Annotated[
         list[int] | None, Option(help="Moments for the first stage to take; may be repeated. Default: 256.")
     ] = None,

@@ -1,6 +1,5 @@
 """Folders of labelled questions: haystacks, and LongVideoBench."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +10,6 @@ from typing import Any
 from framescout import Client
 from framescout.errors import InvalidRequestError
 from framescout.schemas.common import Query
-from framescout.subtitles.reading import read_subtitles
 from framescout_cli.evaluation.records import Row, read_rows
 from framescout_cli.files import sidecar, video_files
 from framescout_keyframes.equations import is_valid_search
@@ -25,14 +23,6 @@ class Recording:
     video: Path
     subtitles: Path | None
     subtitle_offset_s: float = 0
-
-    def subtitles_as_json(self) -> str | None:
-        if self.subtitles is None:
-            return None
-        cues = read_subtitles(
-            self.subtitles.read_bytes(), self.subtitles.name, offset_s=self.subtitle_offset_s
-        )
-        return json.dumps({"segments": [{"start": c.start_s, "end": c.end_s, "text": c.text} for c in cues]})
 
 
 @dataclass(frozen=True)

@@ -1,14 +1,12 @@
 """Asks a server labelled questions and counts those that it gets right."""
 
 import statistics
-import tempfile
 import time
 import uuid
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from framescout import Client
@@ -43,12 +41,13 @@ def first_of_each_kind(questions: Sequence[Question], count: int | None) -> list
 @contextmanager
 def on_server(client: Client, recording: Recording, *, index: bool) -> Iterator[str]:
     """Add the video under an id of its own, and delete it afterwards."""
-    with tempfile.TemporaryDirectory() as folder:
-        subtitles = None
-        if text := recording.subtitles_as_json():
-            subtitles = Path(folder, "subtitles.json")
-            subtitles.write_text(text)
-        video = client.add(recording.video, subtitles=subtitles, id=f"eval-{uuid.uuid4().hex}", index=index)
+    video = client.add(
+        recording.video,
+        subtitles=recording.subtitles,
+        subtitle_offset_s=recording.subtitle_offset_s if recording.subtitles else None,
+        id=f"eval-{uuid.uuid4().hex}",
+        index=index,
+    )
     try:
         yield client.wait(video.id, transcript=True).id
     finally:

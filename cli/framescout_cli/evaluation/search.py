@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError
-from framescout.schemas.search import IndexChoice
 from framescout_cli.adding import Sender, add_all
 from framescout_cli.files import VideoFolder
 
@@ -63,8 +62,6 @@ def measure_search(
 
 def settings(indexes: Sequence[str], candidates: Sequence[int] | None, beams: int | None) -> list[Any]:
     """The options of each run of `measure_search`."""
-    if unknown := set(indexes) - set(get_args(IndexChoice)):
-        raise InvalidRequestError(f"--index is auto, exact, ann or semid, not {unknown.pop()!r}.")
     if beams and "semid" not in indexes:
         raise InvalidRequestError("--beams goes with --index semid.")
     sizes: list[dict[str, int | None]] = [{"candidates": count} for count in candidates or [CANDIDATES]]

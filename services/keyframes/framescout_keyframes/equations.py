@@ -14,6 +14,7 @@ BOOST_FACTOR = 2.0  # alpha in equation 8
 MIN_CUE_SCORE = 0.2  # beta in equations 9 and 10
 CUE_REACH_S = 2.0  # W in equations 9 and 10
 EPSILON = 1e-6  # in equation 11
+TOLERANCE_FRAMES = 200  # in equation 16
 
 
 def even_sample(count: int, n: int) -> Indices:
@@ -99,9 +100,9 @@ def sampling_distribution(scores: Floats) -> Floats:
     return chances / float(chances.sum())
 
 
-def is_valid_search(frames: Sequence[float], truths: Sequence[float], tolerance: float = 200) -> bool:
-    """Equation 16: whether any chosen frame is within `tolerance` of any true one."""
-    return any(abs(frame - truth) <= tolerance for frame in frames for truth in truths)
+def is_valid_search(frames: Sequence[float], truths: Sequence[float]) -> bool:
+    """Equation 16: whether any chosen frame is close to any true one."""
+    return any(abs(frame - truth) <= TOLERANCE_FRAMES for frame in frames for truth in truths)
 
 
 def accuracy(valid: Sequence[bool]) -> float:

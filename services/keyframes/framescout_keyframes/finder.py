@@ -13,11 +13,11 @@ from framescout.schemas.keyframes import Curves, Keyframe, KeyframeRequest, Keyf
 from framescout_keyframes.auto.strategy import AutoStrategy
 from framescout_keyframes.equations import even_sample
 from framescout_keyframes.excerpt import Excerpt
-from framescout_keyframes.loop import Outcome, Strategy, search
+from framescout_keyframes.loop import Outcome, search
 from framescout_keyframes.models import Models
 from framescout_keyframes.paper import PaperStrategy
 from framescout_keyframes.subtitles import Subtitles
-from framescout_keyframes.uniform import UniformStrategy
+from framescout_keyframes.uniform import evenly_spaced
 
 
 class Finder:
@@ -30,8 +30,7 @@ class Finder:
         footage = Footage(self._resources, video)
         excerpt = Excerpt(footage, options.start_s, options.end_s)
         subtitles, origin = self._subtitles(footage, excerpt, options.transcribe)
-        strategy = self._strategy(excerpt, subtitles, options)
-        outcome = search(strategy, options.k, options.budget, np.random.default_rng(options.seed))
+        outcome = self._search(excerpt, subtitles, options)
         keyframes = self._keyframes(footage, excerpt, subtitles, outcome, options)
         stats = KeyframeStats(
             preset=options.preset,
@@ -40,7 +39,7 @@ class Finder:
             rounds=outcome.rounds,
             stop_reason=outcome.stop_reason,
             elapsed_s=time.perf_counter() - started,
-            **strategy.explain(),
+            **outcome.explanation,
         )
         scores = outcome.scores
         curves = None
@@ -65,11 +64,12 @@ class Finder:
             return None, "none"
         return subtitles, "transcript" if track.is_transcript else footage.video.subtitles
 
-    def _strategy(self, excerpt: Excerpt, subtitles: Subtitles | None, options: KeyframeRequest) -> Strategy:
+    def _search(self, excerpt: Excerpt, subtitles: Subtitles | None, options: KeyframeRequest) -> Outcome:
         if options.preset == "uniform":
-            return UniformStrategy(excerpt.timeline, options.k)
+            return evenly_spaced(excerpt.timeline, options.k)
         preset = PaperStrategy if options.preset == "paper" else AutoStrategy
-        return preset(self._models, excerpt, subtitles, options)
+        strategy = preset(self._models, excerpt, subtitles, options)
+        return search(strategy, options.k, options.budget, np.random.default_rng(options.seed))
 
     def _keyframes(
         self,

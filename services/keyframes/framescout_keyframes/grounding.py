@@ -1,10 +1,8 @@
 """Equation 3 of VSI: a vision-language model names the objects that the detector should look for."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
@@ -47,11 +45,10 @@ class Grounding:
 
 
 @timed("name_objects")
-def name_objects(vlm: VisionLanguageModel, question: str, frames: Sequence[Pixels]) -> Grounding:
+def name_objects(vlm: VisionLanguageModel, question: str, frames: Pixels) -> Grounding:
     """Ask `vlm` about `question` and evenly spaced `frames` of one size, which it gets as one picture."""
-    pictures = [tile(np.stack(frames))] if len(frames) else []
     try:
-        reply = vlm.reply(PROMPT.format(question=question), pictures, max_tokens=MAX_REPLY_TOKENS)
+        reply = vlm.reply(PROMPT.format(question=question), [tile(frames)], max_tokens=MAX_REPLY_TOKENS)
     except UnavailableError as error:
         return _from_question(question, str(error))
     targets, cues = _read_reply(reply.lower(), question.lower())

@@ -51,6 +51,7 @@ class Outcome:
     frames_examined: int
     rounds: int
     stop_reason: StopReason
+    explanation: dict[str, Any]
 
 
 @timed("keyframe_search")
@@ -65,7 +66,9 @@ def search(strategy: Strategy, k: int, budget: int | None, rng: np.random.Genera
             strategy.examine(batch)
             examined, rounds = examined + len(batch), rounds + 1
         else:
-            return Outcome(*strategy.select(scores, k), examined, rounds, reason or "covered")
+            return Outcome(
+                *strategy.select(scores, k), examined, rounds, reason or "covered", strategy.explain()
+            )
 
 
 def candidate_times(duration_s: float, step_s: float, at_least: int) -> Floats:

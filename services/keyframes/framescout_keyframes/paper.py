@@ -35,7 +35,7 @@ class PaperStrategy:
         self._grounding = Grounding(options.targets, options.cues)
         if not options.targets:
             spread = self._frames[equations.even_sample(len(self._frames), GROUNDING_FRAMES)]
-            named = name_objects(models.vlm, options.query, list(excerpt.pictures(spread, GROUNDING_SIDE)))
+            named = name_objects(models.vlm, options.query, excerpt.pictures(spread, GROUNDING_SIDE))
             self._grounding = Grounding(named.targets, options.cues or named.cues, named.problem)
         self._objects = ObjectSearch(models.detector, excerpt, self._grounding.targets, self._grounding.cues)
 

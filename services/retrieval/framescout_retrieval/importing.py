@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from pydantic import TypeAdapter, ValidationError
 
 from framescout.arrays import unit
+from framescout.batching import slices
 from framescout.calls import stop_if_abandoned
 from framescout.catalog import moments, tables, trainings, videos
 from framescout.catalog.database import insert_missing
@@ -51,7 +52,7 @@ def import_vectors(resources: Resources, file: BinaryIO, model: str) -> ImportRe
         )
     entries = _read(file, resources.visual_named(model).reference().queries.shape[1])
     step = max(1, _FRAMES_AT_ONCE // len(entries[0].vectors))
-    batches = [entries[first : first + step] for first in range(0, len(entries), step)]
+    batches = [entries[part] for part in slices(len(entries), step)]
     for batch in batches:
         with resources.database.reading() as catalog:
             _new_among(catalog, batch, model)
@@ -184,6 +185,7 @@ def _write(
             # Its job finds the picture done, and goes on to the subtitles.
             videos.update(catalog, video, queued(True) | {"metadata": video.metadata or entry.metadata})
         stretches, seen = Stretches(frames, edges_s[:-1], edges_s[1:]), unit(entry.vectors)
+        # The short cut is for speed: an import may hold a million videos of one vector.
         edges = moment_edges(seen, stretches.starts_s, stretches.ends_s) if count > 1 else np.arange(2)
         rows += moments.as_rows(content_id, model, edges, stretches, seen)
     insert_missing(catalog, tables.contents, contents)

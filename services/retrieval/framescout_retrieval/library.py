@@ -97,7 +97,7 @@ def _change(
         values["metadata"] = metadata
     if language is not None:
         values["language"] = language
-        is_transcribed = video.subtitles == "transcript" or (video.status == "ready" and video.job_id)
+        is_transcribed = video.subtitles == "transcript" or video.is_transcribing
         if is_transcribed and language != video.language:
             values |= {"track_id": None, "subtitles": "none", **queued(True)}  # to be transcribed again
     if cues is not None:

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from framescout.arrays import Vectors
+from framescout.batching import slices
 from framescout.catalog import texts, videos
 from framescout.catalog.vectors import as_stored
-from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.models.encoders import Encoder, SentenceEncoder
 from framescout.resources import Resources
 
 _AT_ONCE = 128
@@ -15,14 +16,14 @@ _AT_ONCE = 128
 
 def text_vectors(
     resources: Resources,
-    encoder: VisualEncoder | SentenceEncoder,
+    encoder: Encoder,
     ids_and_texts: Sequence[tuple[str, str]],
     report: Callable[[float], object],
 ) -> Vectors:
     found = []
-    for first in range(0, len(ids_and_texts), _AT_ONCE):
-        report(first / len(ids_and_texts))
-        batch = ids_and_texts[first : first + _AT_ONCE]
+    for part in slices(len(ids_and_texts), _AT_ONCE):
+        report(part.start / len(ids_and_texts))
+        batch = ids_and_texts[part]
         with resources.database.reading() as catalog:
             known = texts.get_vectors(catalog, [text_id for text_id, _ in batch], encoder.model_name)
         if missing := {text_id: text for text_id, text in batch if text_id not in known}:

@@ -3,12 +3,13 @@
 import hashlib
 import json
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from typing import Self
 
 from pydantic import JsonValue
 
 from framescout.schemas.common import SubtitleOrigin
-from framescout.schemas.videos import Status
+from framescout.schemas.videos import Status, Video
 from framescout.subtitles.cues import Cue
 
 
@@ -48,6 +49,20 @@ class VideoRecord:
         """False if only its vectors were imported."""
         return bool(self.source or self.upload_key)
 
+    @property
+    def is_transcribing(self) -> bool:
+        return self.status == "ready" and self.job_id is not None
+
+    def shown(self, file_url: str) -> Video:
+        derived = {
+            "duration_s": round(self.duration_s, 6),
+            "fps": round(self.frame_count / self.duration_s, 6),
+            "transcribing": self.is_transcribing,
+            "file_url": file_url if self.has_file else None,
+            "created_at": datetime.fromtimestamp(self.created_at, UTC),
+        }
+        return Video.model_validate(vars(self) | derived)
+
 
 @dataclass(frozen=True)
 class Track:
@@ -63,11 +78,11 @@ class Track:
 
     @classmethod
     def of(cls, content_id: str, cues: list[Cue]) -> Self:
-        return cls(track_key(content_id, cue_rows(cues)), content_id, cues)
+        return cls(key_of(content_id, cue_rows(cues)), content_id, cues)
 
 
-def track_key(content_id: str, *what_decides_the_cues: object) -> str:
-    return hashlib.sha256(json.dumps([content_id, *what_decides_the_cues]).encode()).hexdigest()
+def key_of(*what_decides_it: object) -> str:
+    return hashlib.sha256(json.dumps(what_decides_it).encode()).hexdigest()
 
 
 def cue_rows(cues: list[Cue]) -> list[tuple[float, float, str]]:

@@ -1,7 +1,5 @@
 """Reading and writing the sentences that describe videos, and their vectors."""
 
-import hashlib
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +9,7 @@ import sqlalchemy as sa
 
 from framescout.arrays import Vectors
 from framescout.catalog.database import insert_missing
-from framescout.catalog.records import VideoRecord
+from framescout.catalog.records import VideoRecord, key_of
 from framescout.catalog.tables import text_vectors, texts, videos
 from framescout.catalog.vectors import STORED, decode
 
@@ -90,4 +88,4 @@ def with_vectors(
 
 
 def _key(*parts: object) -> str:
-    return hashlib.sha256(json.dumps(parts).encode()).hexdigest()[:32]
+    return key_of(*parts)[:32]

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import sqlalchemy as sa
@@ -73,9 +74,19 @@ def put_passages(
 
 
 def find_passages(connection: sa.Connection, track_id: str, model: str, context: int) -> Vectors | None:
-    query = sa.select(track_vectors).filter_by(track_id=track_id, model=model, context=context)
-    row = connection.execute(query).first()
+    row = connection.execute(_passages(track_id, model, context)).first()
     return decode(row.vectors).reshape(-1, row.dimensions) if row else None
+
+
+def passage_width(connection: sa.Connection, track_id: str, model: str, context: int) -> int | None:
+    """None unless they are stored."""
+    return connection.scalar(
+        _passages(track_id, model, context).with_only_columns(track_vectors.c.dimensions)
+    )
+
+
+def _passages(track_id: str, model: str, context: int) -> sa.Select[Any]:
+    return sa.select(track_vectors).filter_by(track_id=track_id, model=model, context=context)
 
 
 def decode(data: bytes) -> Vectors:

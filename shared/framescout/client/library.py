@@ -10,7 +10,7 @@ from framescout.client import steps
 from framescout.client.steps import FilePath, Steps
 from framescout.errors import IndexingError, TrainingError
 from framescout.schemas.lookup import Lookup
-from framescout.schemas.training import Training
+from framescout.schemas.training import Decoder, Training
 from framescout.schemas.videos import ImportReport, Status, Video, VideoPage
 
 
@@ -21,7 +21,7 @@ class TrainOptions(TypedDict, total=False):
     branching: int | None
     leaf_size: int | None
     truncation: int | None
-    decoder: Literal["pawa", "plain"] | None
+    decoder: Decoder | None
     seed: int | None
 
 

@@ -54,6 +54,11 @@ class Timeline:
         """The average frame rate."""
         return self.frame_count / self.duration_s
 
+    def size_within(self, max_side: int | None) -> tuple[int, int]:
+        """The display size, shrunk to fit but never enlarged."""
+        scale = min(max_side / max(self.width, self.height), 1) if max_side else 1
+        return max(round(self.width * scale), 1), max(round(self.height * scale), 1)
+
     def frames_at(self, times_s: ArrayLike) -> NDArray[np.int64]:
         """The frame on screen at each time; the first or the last one for times outside the video."""
         moments_s = np.asarray(times_s, dtype=np.float64) + _ROUNDING_S

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tokenizers import Tokenizer
 
 from framescout.arrays import Vectors, unit
+from framescout.batching import slices
 from framescout.models.devices import device, has_cuda
 from framescout.models.preparation import loading, prepared
 from framescout.models.spec import (
@@ -65,13 +66,14 @@ class OnnxRunner:
         self._rows_per_run = {TowerKind.FRAMES: 1, TowerKind.QUERIES: 4, TowerKind.SENTENCES: 8}[name.kind]
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
-        def run_rows(first: int) -> Vectors:
-            rows = [values[first : first + self._rows_per_run] for values in inputs]
+        def run_rows(part: slice) -> Vectors:
+            rows = [values[part] for values in inputs]
             return unit(self._session.run(None, dict(zip(self._names, rows, strict=True)))[0])
 
-        if self.tokenizer and len(inputs[0]) <= self._rows_per_run:
-            return run_rows(0)  # a question does not queue behind a track that is being embedded
-        return np.concatenate(list(self._pool().map(run_rows, range(0, len(inputs[0]), self._rows_per_run))))
+        parts = slices(len(inputs[0]), self._rows_per_run)
+        if self.tokenizer and len(parts) == 1:
+            return run_rows(parts[0])  # a question does not queue behind a track that is being embedded
+        return np.concatenate(list(self._pool().map(run_rows, parts)))
 
 
 class TorchRunner:
@@ -97,10 +99,17 @@ class TorchRunner:
         return unit(vectors.numpy()[: len(inputs[0])])
 
 
+def chosen_runtime(settings: Settings) -> str:
+    if settings.runtime == "auto":
+        return "torch" if has_cuda() else "onnx-int8"
+    return settings.runtime
+
+
 def open_runner(name: TowerName, settings: Settings) -> Runner:
-    if settings.runtime == "torch" or (settings.runtime == "auto" and has_cuda()):
-        return TorchRunner(name)
-    return OnnxRunner(name, settings, int8=settings.runtime != "onnx")
+    runtime = chosen_runtime(settings)
+    return (
+        TorchRunner(name) if runtime == "torch" else OnnxRunner(name, settings, int8=runtime == "onnx-int8")
+    )
 
 
 def _export(name: TowerName, int8: bool, folder: Path) -> None:

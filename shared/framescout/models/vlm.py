@@ -1,7 +1,6 @@
 """Models that answer a prompt about pictures: one run in this process, or one behind an HTTP endpoint."""
 
 import base64
-import io
 import re
 import threading
 from collections.abc import Sequence
@@ -14,6 +13,7 @@ from PIL import Image
 from framescout.arrays import Pixels
 from framescout.errors import UnavailableError
 from framescout.hosts import is_loopback
+from framescout.jpeg import as_jpeg
 from framescout.lazy import Lazy
 from framescout.models.devices import has_cuda
 from framescout.models.preparation import loading
@@ -165,9 +165,7 @@ def _without_control_tokens(text: str, tokens: Sequence[str]) -> str:
 
 
 def _data_url(image: Pixels) -> str:
-    jpeg = io.BytesIO()
-    Image.fromarray(image).save(jpeg, "JPEG", quality=90)
-    return f"data:image/jpeg;base64,{base64.b64encode(jpeg.getvalue()).decode()}"
+    return f"data:image/jpeg;base64,{base64.b64encode(as_jpeg(image)).decode()}"
 
 
 def _completion_text(response: httpx.Response) -> str | None:

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from framescout.schemas.common import Request
 
+Decoder = Literal["pawa", "plain"]
 TrainingStatus = Literal["queued", "running", "done", "failed", "cancelled"]
 
 
@@ -17,7 +18,7 @@ class TrainRequest(Request):
     branching: int = Field(30, ge=2, le=1024)
     leaf_size: int = Field(30, ge=1, le=10**9)
     truncation: int | None = Field(None, ge=0, le=16)
-    decoder: Literal["pawa", "plain"] = "pawa"
+    decoder: Decoder = "pawa"
     seed: int = Field(0, ge=0, lt=2**31)
 
 

@@ -2,7 +2,6 @@
 
 import hmac
 import time
-from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from framescout.catalog.records import VideoRecord
@@ -22,15 +21,7 @@ class Links:
         )
 
     def video(self, record: VideoRecord) -> Video:
-        """The record as the API shows it."""
-        derived = {
-            "duration_s": round(record.duration_s, 6),
-            "fps": round(record.frame_count / record.duration_s, 6),
-            "transcribing": record.status == "ready" and record.job_id is not None,
-            "file_url": self._url(f"/videos/{record.id}/file", {}) if record.has_file else None,
-            "created_at": datetime.fromtimestamp(record.created_at, UTC),
-        }
-        return Video.model_validate(vars(record) | derived)
+        return record.shown(self._url(f"/videos/{record.id}/file", {}))
 
     def is_signed(self, path: str, expires: str, signature: str) -> bool:
         genuine = hmac.compare_digest(signature.encode(), self._signature(path, expires).encode())

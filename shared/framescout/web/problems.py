@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from framescout.calls import request_id
 from framescout.errors import AbandonedError, FramescoutError, InvalidRequestError
 from framescout.failures import explained
+from framescout.schemas.common import Problem
 
 logger = logging.getLogger(__name__)
 
@@ -63,5 +64,5 @@ def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidRequestError:
 
 
 def _problem(status: int, kind: str, title: str, detail: str, headers: Mapping[str, str] | None) -> Response:
-    problem = {"type": kind, "title": title, "status": status, "detail": detail, "request_id": request_id()}
-    return Response(json.dumps(problem), status, headers, media_type=PROBLEM_MEDIA_TYPE)
+    problem = Problem(type=kind, title=title, status=status, detail=detail, request_id=request_id() or "")
+    return Response(json.dumps(vars(problem)), status, headers, media_type=PROBLEM_MEDIA_TYPE)

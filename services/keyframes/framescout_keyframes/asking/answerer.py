@@ -78,11 +78,8 @@ class Answerer:
 
     def _gather(self, video: VideoRecord, options: AskRequest, *cited_s: float) -> _Evidence:
         found, footage = self._finder.find(video, options), Footage(self._resources, video)
-        scale = min(1, MODEL_SIDE / max(video.width, video.height))
-        size = max(1, round(video.width * scale)), max(1, round(video.height * scale))
-        pictures = footage.decode(
-            read_frames, [frame.frame_index for frame in found.keyframes], size
-        ).result()
+        frames = [frame.frame_index for frame in found.keyframes]
+        pictures = footage.decode(read_frames, frames, footage.timeline.size_within(MODEL_SIDE)).result()
         cues = track.cues_within(video.duration_s) if (track := footage.track()) else []
         times_s = [frame.time_s for frame in found.keyframes]
         exhibits = [

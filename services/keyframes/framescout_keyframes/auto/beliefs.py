@@ -9,7 +9,7 @@ from typing import Protocol
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from framescout.arrays import Floats, Indices
+from framescout.arrays import Floats, Indices, bell
 from framescout_keyframes.auto.gallery import Gallery
 
 SCENE_S, SCENE_SHARE = 12.0, 1 / 16  # how far a scene reaches, at most this share of a short video
@@ -40,7 +40,7 @@ class InTime:
         return self._gains
 
     def spend(self, candidate: int) -> None:
-        self._chances *= _left(_bell(self._times_s - self._times_s[candidate], self._reach_s))
+        self._chances *= _left(bell(self._times_s - self._times_s[candidate], self._reach_s))
         self._gains = self._spread(self._chances)
 
     def _spread(self, chances: Floats) -> Floats:
@@ -83,7 +83,7 @@ class Anywhere:
     def spend(self, candidate: int) -> None:
         part_s = self._times_s[-1] / (self._part[-1] + 1)
         self._gains[self._part == self._part[candidate]] *= 0.1
-        self._gains *= _left(_bell(self._times_s - self._times_s[candidate], part_s / 6))
+        self._gains *= _left(bell(self._times_s - self._times_s[candidate], part_s / 6))
         if len(self._gallery):
             alike = self._gallery.likeness(int(self._gallery.row_of[candidate]))[self._gallery.row_of]
             self._repeats = np.maximum(self._repeats, alike)
@@ -98,14 +98,10 @@ def choose(beliefs: Sequence[Belief], times_s: Floats, frames: Indices, worth: F
         gains = worth * np.sum([belief.gains() for belief in beliefs], axis=0)
         chosen.append(int(np.where(open_to_pick, gains, -1).argmax()))
         open_to_pick &= frames != frames[chosen[-1]]
-        worth = worth * _left(_bell(times_s - times_s[chosen[-1]], apart_s))
+        worth = worth * _left(bell(times_s - times_s[chosen[-1]], apart_s))
         for belief in beliefs:
             belief.spend(chosen[-1])
     return np.array(chosen, np.int64)
-
-
-def _bell(distances_s: Floats, width_s: float) -> Floats:
-    return np.exp(-np.minimum((distances_s / width_s) ** 2 / 2, 50))
 
 
 def _left(covered: Floats) -> Floats:

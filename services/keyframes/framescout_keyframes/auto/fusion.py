@@ -110,9 +110,7 @@ def _weights(evidence: dict[str, float], text_weight: float | None) -> dict[str,
 
 
 def _softmax(evidence: dict[str, float], total: float) -> dict[str, float]:
-    # Not SciPy's logsumexp, which fails while another thread is importing torch.
-    scale = np.logaddexp.reduce(list(evidence.values()))
-    return {name: total * float(np.exp(value - scale)) for name, value in evidence.items()}
+    return dict(zip(evidence, (total * softmax(list(evidence.values()))).tolist(), strict=True))
 
 
 def _shares(evidence: list[float]) -> Floats:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from framescout.arrays import Floats, summing_to_one
+from framescout.arrays import Floats, bell, summing_to_one
 from framescout.words import words
 from framescout_keyframes.auto import wording
 from framescout_keyframes.auto.alignment import Alignment, WordIndex
@@ -37,7 +37,7 @@ class Quote:
         belief = np.zeros(len(times_s))
         for heard in occurrences:
             middle_s, width_s = (heard.start_s + heard.end_s) / 2, max((heard.end_s - heard.start_s) / 4, 0.5)
-            window = summing_to_one(np.exp(-np.minimum(((times_s - middle_s) / width_s) ** 2 / 2, 100)))
+            window = summing_to_one(bell(times_s - middle_s, width_s))
             belief += window * np.exp((heard.score - occurrences[0].score) / TIE_NATS)
         return shifted(summing_to_one(belief), times_s, self.direction)
 

@@ -6,6 +6,7 @@ from typing import Literal
 
 import regex
 
+from framescout.batching import slices
 from framescout.words import Word, words
 from framescout_keyframes.auto import lexicon
 
@@ -98,7 +99,7 @@ def scenes(question: str) -> list[str]:
     parts = [lexicon.LEADING_FILLER.sub("", part) for part in dict.fromkeys(parts) if _content(part)]
     parts = [*(parts if len(parts) > 1 else []), *asked]
     size = max(1, -(-len(parts) // MAX_SCENES))  # each costs a run of the text tower
-    groups = [". ".join(parts[first : first + size]) for first in range(0, len(parts), size)]
+    groups = [". ".join(parts[group]) for group in slices(len(parts), size)]
     return list(dict.fromkeys(filter(None, [". ".join(texts), *groups])))
 
 

@@ -28,10 +28,6 @@ class Detections:
         corners = np.hstack([centres - sizes / 2, centres + sizes / 2])
         return cls(np.clip(corners, 0, 1), labels, confidences[rows, labels])
 
-    @classmethod
-    def empty(cls) -> Self:
-        return cls.from_candidates(np.zeros((0, 4)), np.zeros((0, 0)))
-
 
 class Detector(Protocol):
     """Safe to call from several threads, each with its own objects."""

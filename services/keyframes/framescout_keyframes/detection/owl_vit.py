@@ -32,8 +32,6 @@ class OwlVitDetector:
         return int(self._parts().model.config.vision_config.image_size)
 
     def detect(self, image: Pixels, objects: Sequence[str]) -> Detections:
-        if not objects:
-            return Detections.empty()
         import torch
 
         model, image_processor, name_vectors = self._parts()

@@ -36,8 +36,6 @@ class YoloWorldDetector:
         self._name_vectors = Lazy(self._load_text_model)
 
     def detect(self, image: Pixels, objects: Sequence[str]) -> Detections:
-        if not objects:
-            return Detections.empty()
         import torch
 
         network = _for_one_call(self._network(), len(objects))

@@ -17,22 +17,19 @@ import sqlalchemy as sa
 from framescout.arrays import Vectors
 from framescout.catalog import moments, tables, texts, trainings, vectors, videos
 from framescout.catalog.records import Track, VideoRecord
-from framescout.errors import FramescoutError, UnavailableError
-from framescout.failures import explained
+from framescout.errors import ConflictError, UnavailableError
+from framescout.failures import explained, is_bug, is_outage
 from framescout.footage import Footage
 from framescout.models.encoders import SentenceEncoder, VisualEncoder
 from framescout.passages import ALONE, WITH_NEIGHBOURS, passage_vectors
 from framescout.resources import Resources
+from framescout_retrieval.attempts import CalledOffError, attempt
 from framescout_retrieval.ingest.switching import switch_if_ready
 from framescout_retrieval.ingest.windows import Scan, scan, windows
 from framescout_retrieval.moments import moment_edges
 from framescout_retrieval.text_vectors import text_vectors
 
 logger = logging.getLogger(__name__)
-
-
-class _CalledOffError(Exception):
-    """The video was deleted or changed, or the server is stopping."""
 
 
 class Job:
@@ -48,7 +45,8 @@ class Job:
         self._run(self._transcribe)
 
     def give_up(self, reason: str) -> None:
-        self._run(lambda video: self._fail(video, FramescoutError(reason)))
+        with suppress(CalledOffError):
+            self._fail(ConflictError(reason))
 
     def video(self) -> VideoRecord | None:
         """The video, for as long as this job's work is owed."""
@@ -56,18 +54,7 @@ class Job:
             return self._video(catalog)
 
     def _run(self, work: Callable[[VideoRecord], None]) -> None:
-        with suppress(_CalledOffError):
-            video = self._checkpoint()
-            try:
-                work(video)
-            except _CalledOffError:
-                raise
-            except Exception as error:
-                self._checkpoint()  # pulling the video from under a job makes it fail in many ways
-                logger.warning(
-                    "Video %s: %s", video.id, error, exc_info=type(explained(error)) is FramescoutError
-                )
-                self._fail(video, error)
+        attempt(lambda: work(self._checkpoint()), self._fail)
 
     def _index(self, video: VideoRecord) -> None:
         self._report(status="indexing", error=None)
@@ -77,7 +64,7 @@ class Job:
         job_id = uuid.uuid4().hex if wants_transcript else None
         with self._resources.database.writing() as catalog:
             if trainings.serving(catalog).wanted_models != (visual, sentences):
-                raise _CalledOffError  # the work stays owed, and is done again with the new ones
+                raise CalledOffError  # the work stays owed, and is done again with the new ones
             self._update(
                 catalog,
                 status="ready",
@@ -94,7 +81,7 @@ class Job:
         with resources.database.reading() as catalog:
             serving = trainings.serving(catalog)
         if not serving.wanted_visual_model:
-            raise _CalledOffError  # until a retrieval service has started and named the models
+            raise CalledOffError  # until a retrieval service has started and named the models
         embed(
             resources.visual_named(serving.wanted_visual_model),
             resources.sentences_named(serving.wanted_subtitle_model),
@@ -170,15 +157,18 @@ class Job:
                 passage_vectors(self._resources, sentences, track, context)
             sentences.reference()
 
-    def _fail(self, video: VideoRecord, error: Exception) -> None:
+    def _fail(self, error: Exception) -> None:
         """An outage leaves the work owed, to be tried again. A failed transcript leaves the picture ready."""
-        is_outage = isinstance(explained(error), UnavailableError)
-        status = "ready" if video.status == "ready" else "queued" if is_outage else "failed"
-        self._report(status=status, error=str(explained(error)), job_id=self._id if is_outage else None)
+        video = self._checkpoint()  # pulling the video from under a job makes it fail in many ways
+        logger.warning("Video %s: %s", video.id, error, exc_info=is_bug(error))
+        status = "ready" if video.status == "ready" else "queued" if is_outage(error) else "failed"
+        self._report(
+            status=status, error=str(explained(error)), job_id=self._id if is_outage(error) else None
+        )
 
     def _checkpoint(self) -> VideoRecord:
         if self._stopping.is_set() or not (video := self.video()):
-            raise _CalledOffError
+            raise CalledOffError
         return video
 
     def _report(self, **values: Any) -> None:
@@ -187,7 +177,7 @@ class Job:
 
     def _update(self, catalog: sa.Connection, **values: Any) -> None:
         if not (video := self._video(catalog)):
-            raise _CalledOffError
+            raise CalledOffError
         videos.update(catalog, video, values)
 
     def _video(self, catalog: sa.Connection) -> VideoRecord | None:

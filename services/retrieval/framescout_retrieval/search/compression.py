@@ -2,7 +2,9 @@
 
 import logging
 import math
+import statistics
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
@@ -51,9 +53,11 @@ class Trial:
             recalls.append(np.isin(best[best >= 0], rows).mean())
         return Measure(float(np.mean(recalls)), float(np.median(seconds)))
 
-    def scan(self) -> Measure:
-        """The exact scan, of which only the time is in question."""
-        return self.run(lambda n: self._table.search(self.queries[n], CANDIDATES, None, ann=False)[0], 3)
+
+def measure_scan(table: VectorTable) -> Measure:
+    """The exact scan, of which only the time is in question."""
+    scan = partial(table.search, table.read(np.arange(1))[0], CANDIDATES, None, ann=False)
+    return Measure(1.0, statistics.median(timeit.repeat(scan, number=1, repeat=3)))
 
 
 def compress(table: VectorTable, trial: Trial) -> Measure:

@@ -25,7 +25,7 @@ class VectorTable:
         self.slots = Growing(np.empty(0, np.int64))
         """Each row's video, ascending."""
         self.keys = Growing(np.empty(0, np.int64))
-        """What the row stands for: a moment's id, or a cue's place in its track."""
+        """What the row stands for: a moment's id, a cue's place in its track, or 1 for a user's caption."""
         self.alive = Growing(np.empty(0, np.bool_))
         self.live_rows = 0
         self.compressed: faiss.IndexIVF | None = None

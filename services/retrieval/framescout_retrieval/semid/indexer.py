@@ -11,16 +11,15 @@ import torch
 import transformers
 from tokenizers import Tokenizer
 
-from framescout.arrays import Indices, Vectors
+from framescout.arrays import Indices, Mask, Vectors
 from framescout.models.cuda_graphs import Replayed
 from framescout.models.devices import device
 from framescout.models.preparation import loading
 from framescout.models.spec import rounded_up
-from framescout.objects import Objects
+from framescout.objects import Objects, indexer_key
 from framescout_retrieval.semid.adapter import Adapter
 from framescout_retrieval.semid.model import Encoded, Generator, Occupancy
 from framescout_retrieval.semid.tree import PAPER_BEAMS, Tree
-from framescout_retrieval.training import indexer_key
 
 MAX_TOKENS = 64
 _TREE = "parents", "centroids", "centre"
@@ -59,6 +58,11 @@ class Indexer:
     @property
     def tree(self) -> Tree:
         return self.generator.tree
+
+    def placed(self, moment_ids: Indices) -> tuple[Indices, Mask]:
+        """Their SemIDs, and which of them were in the library and so have one."""
+        places = np.searchsorted(self.moment_ids, moment_ids).clip(max=len(self.moment_ids) - 1)
+        return self.semids[places], self.moment_ids[places] == moment_ids
 
     def encode(self, texts: Sequence[str]) -> Encoded:
         return self.generator.encode(*self.tokenize(texts))

@@ -141,9 +141,8 @@ class Placement:
             if (rows := next(table.pieces(len(self._semids)), None)) is None:
                 return False
             vectors, ids = table.vectors(rows), table.keys.values[rows]
-            places = np.searchsorted(indexer.moment_ids, ids).clip(max=len(indexer.moment_ids) - 1)
-            semids, is_new = indexer.semids[places], indexer.moment_ids[places] != ids
-            semids[is_new] = indexer.tree.semids[indexer.tree.nearest_leaves(vectors[is_new])]
+            semids, is_known = indexer.placed(ids)
+            semids[~is_known] = indexer.tree.semids_of(vectors[~is_known])
             self._semids.extend(semids)
             self._counted.extend(np.zeros(len(rows)))
             self._count(rows, vectors, 1)

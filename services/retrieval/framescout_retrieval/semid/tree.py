@@ -58,6 +58,9 @@ class Tree:
         nearest: Indices = leaves[((vectors - self.centre) @ self.centroids[leaves].T).argmax(axis=1)]
         return nearest
 
+    def semids_of(self, vectors: Vectors) -> Indices:
+        return self.semids[self.nearest_leaves(vectors)]
+
     def totals(self, semids: Indices, values: Vectors) -> Vectors:
         """For each node, the sum of the values whose SemID passes through it."""
         nodes = self.paths[semids]

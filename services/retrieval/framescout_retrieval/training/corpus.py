@@ -15,7 +15,7 @@ from framescout.arrays import Indices, Vectors
 from framescout.catalog import moments, tables, texts, videos
 from framescout.catalog.moments import Moments
 from framescout.catalog.texts import Text
-from framescout.models.encoders import SentenceEncoder, VisualEncoder
+from framescout.models.encoders import Encoder, VisualEncoder
 from framescout.passages import WITH_NEIGHBOURS, passage_texts
 from framescout.resources import Resources
 from framescout_retrieval.search.second_stage import query_weighted
@@ -69,7 +69,7 @@ def gather(resources: Resources, visual: VisualEncoder, seed: int, checkpoint: C
 
 def vectors_of(
     resources: Resources,
-    encoder: VisualEncoder | SentenceEncoder,
+    encoder: Encoder,
     examples: Sequence[Example],
     report: Callable[[float], None],
 ) -> Vectors:

@@ -11,10 +11,9 @@ import torch
 
 from framescout.arrays import Indices
 from framescout.models.devices import device, has_fast_bfloat16
-from framescout.objects import Objects
+from framescout.objects import Objects, checkpoint_key
 from framescout_retrieval.semid.indexer import Indexer, Tensors, under
 from framescout_retrieval.semid.model import Occupancy
-from framescout_retrieval.training import checkpoint_key
 
 ENCODER_RATE, DECODER_RATE = 2e-4, 1e-4
 BATCH = 32

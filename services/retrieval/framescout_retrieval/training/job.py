@@ -11,10 +11,11 @@ import sqlalchemy as sa
 
 from framescout.catalog import tables, texts, trainings
 from framescout.catalog.trainings import Serving
-from framescout.errors import ConflictError, FramescoutError, InvalidRequestError, UnavailableError
-from framescout.failures import explained
+from framescout.errors import ConflictError, InvalidRequestError
+from framescout.failures import explained, is_bug, is_outage
 from framescout.resources import Resources
 from framescout.schemas.training import TrainRequest
+from framescout_retrieval.attempts import CalledOffError, attempt
 from framescout_retrieval.text_vectors import text_vectors
 from framescout_retrieval.training.corpus import gather
 from framescout_retrieval.training.expansion import expand
@@ -34,10 +35,6 @@ _REPORT_EVERY_S = 1.0
 logger = logging.getLogger(__name__)
 
 
-class _CalledOffError(Exception):
-    """The training was cancelled, or the server is stopping."""
-
-
 class TrainingJob:
     def __init__(self, resources: Resources, training_id: str, stopping: threading.Event) -> None:
         self._resources, self._id, self._stopping = resources, training_id, stopping
@@ -45,21 +42,17 @@ class TrainingJob:
         self._reported = "", 0.0
 
     def run(self) -> None:
-        with suppress(_CalledOffError):
-            try:
-                self._train()
-            except _CalledOffError:
-                raise
-            except Exception as error:
-                if not self._stopping.is_set():  # stopping pulls the decoders from under a job
-                    logger.warning("Training: %s", error, exc_info=type(explained(error)) is FramescoutError)
-                    # An outage leaves it owed, to go on from its checkpoint.
-                    is_outage = isinstance(explained(error), UnavailableError)
-                    self._store(status="queued" if is_outage else "failed", error=str(explained(error)))
+        attempt(self._train, self._fail)
 
     def give_up(self, reason: str) -> None:
-        with suppress(_CalledOffError):
+        with suppress(CalledOffError):
             self._store(status="failed", error=reason)
+
+    def _fail(self, error: Exception) -> None:
+        """An outage leaves the training owed, to go on from its checkpoint."""
+        if not self._stopping.is_set():  # stopping pulls the decoders from under a job
+            logger.warning("Training: %s", error, exc_info=is_bug(error))
+            self._store(status="queued" if is_outage(error) else "failed", error=str(explained(error)))
 
     def _train(self) -> None:
         self._store(status="running", error=None)
@@ -67,7 +60,7 @@ class TrainingJob:
             row = catalog.execute(sa.select(tables.trainings).where(self._is_mine)).first()
             serving = trainings.serving(catalog)
         if row is None:
-            raise _CalledOffError
+            raise CalledOffError
         options = TrainRequest.model_validate(row.options)
         deadline = time.monotonic() + 60 * options.minutes
 
@@ -111,7 +104,7 @@ class TrainingJob:
 
     def _report(self, stage: str, share: float) -> None:
         if self._stopping.is_set():
-            raise _CalledOffError
+            raise CalledOffError
         if stage != self._reported[0] or time.monotonic() - self._reported[1] > _REPORT_EVERY_S:
             start, end = STAGES[stage]
             self._store(stage=stage, progress=start + share * (end - start))
@@ -123,4 +116,4 @@ class TrainingJob:
 
     def _update(self, catalog: sa.Connection, **values: Any) -> None:
         if not catalog.execute(tables.trainings.update().where(self._is_mine).values(**values)).rowcount:
-            raise _CalledOffError
+            raise CalledOffError

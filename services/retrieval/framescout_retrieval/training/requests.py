@@ -9,22 +9,22 @@ from typing import BinaryIO
 
 import sqlalchemy as sa
 
+from framescout.batching import slices
 from framescout.captions import read_captions
 from framescout.catalog import tables, texts, trainings, videos
-from framescout.errors import ConflictError, InvalidRequestError, NotFoundError, TooLargeError
+from framescout.errors import ConflictError, InvalidRequestError, NotFoundError
 from framescout.file_names import VIDEO_SUFFIXES
+from framescout.intake import read_at_most
+from framescout.objects import TRAINED, checkpoint_key, indexer_key
 from framescout.resources import Resources
 from framescout.schemas.training import Training, TrainRequest
-from framescout_retrieval.training import FOLDER, checkpoint_key, indexer_key
 
 MAX_CAPTION_BYTES = 128 * 2**20
 _VIDEOS_AT_ONCE = 200
 
 
 def captions_of(file: BinaryIO, name: str | None) -> dict[str, list[str]]:
-    if len(data := file.read(MAX_CAPTION_BYTES + 1)) > MAX_CAPTION_BYTES:
-        raise TooLargeError(f"Captions may have {MAX_CAPTION_BYTES // 2**20} MiB. Is this the right file?")
-    return read_captions(data, name or "captions")
+    return read_captions(read_at_most(file, MAX_CAPTION_BYTES, "Captions"), name or "captions")
 
 
 def start(resources: Resources, options: TrainRequest, captions: Mapping[str, list[str]]) -> Training:
@@ -45,9 +45,9 @@ def start(resources: Resources, options: TrainRequest, captions: Mapping[str, li
     for name, video_id in owners.items():
         sentences.setdefault(video_id, []).extend(captions[name])
     ids = list(sentences)
-    for first in range(0, len(ids), _VIDEOS_AT_ONCE):
+    for part in slices(len(ids), _VIDEOS_AT_ONCE):
         with resources.database.writing() as catalog:
-            found = videos.select(catalog, tables.videos.c.id.in_(ids[first : first + _VIDEOS_AT_ONCE]))
+            found = videos.select(catalog, tables.videos.c.id.in_(ids[part]))
             for video in found:
                 texts.replace_captions(catalog, video, sentences[video.id])
             videos.record_changes(catalog, [video.id for video in found])
@@ -81,7 +81,7 @@ def cancel(resources: Resources) -> None:
 
 def remove_leftovers(resources: Resources) -> None:
     """Indexers that were replaced, and the checkpoints of trainings that have ended."""
-    keys = resources.objects.keys(FOLDER)  # first, so that a training that starts meanwhile loses nothing
+    keys = resources.objects.keys(TRAINED)  # first, so that a training that starts meanwhile loses nothing
     with resources.database.reading() as catalog:
         owed, serving = trainings.owed(catalog), trainings.serving(catalog).training_id
     needed = {*map(checkpoint_key, owed), *map(indexer_key, [*owed, str(serving)])}
@@ -97,8 +97,8 @@ def _refuse_a_second(catalog: sa.Connection) -> None:
 def _owners(catalog: sa.Connection, names: list[str]) -> dict[str, str]:
     """The id for each name that is one, or that is one video's file name, with or without its extension."""
     columns, owners = tables.videos.c, dict[str, str]()
-    for first in range(0, len(names), 10_000):
-        known = sa.select(columns.id).where(videos.IN_LIBRARY, columns.id.in_(names[first : first + 10_000]))
+    for part in slices(len(names), 10_000):
+        known = sa.select(columns.id).where(videos.IN_LIBRARY, columns.id.in_(names[part]))
         owners |= {video_id: video_id for video_id in catalog.scalars(known)}
     if len(owners) < len(names):
         by_name: dict[str, set[str]] = {}

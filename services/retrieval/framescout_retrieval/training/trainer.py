@@ -67,10 +67,7 @@ class Trainer:
             fitting = Fitting(self._untrained(), self._resources.objects)
         indexer = fitting.indexer
         occupancy = self._place_library(indexer)
-        semids = indexer.semids[
-            np.searchsorted(indexer.moment_ids, corpus.moment_ids).clip(max=len(indexer.semids) - 1)
-        ]
-        is_here = np.isin(corpus.moment_ids, indexer.moment_ids)
+        semids, is_here = indexer.placed(corpus.moment_ids)
         training, held_out = (
             [(e.text, int(semids[e.moment])) for e in examples if is_here[e.moment]]
             for examples in (corpus.training, corpus.held_out)
@@ -133,7 +130,7 @@ class Trainer:
         for batch in moments.all_of(self._resources.database, self._visual.model_name):
             self._report("growing the tree", 0.5)
             ids.append(batch.ids)
-            semids.append(tree.semids[tree.nearest_leaves(batch.pooled)])
+            semids.append(tree.semids_of(batch.pooled))
             totals += tree.totals(semids[-1], indexer.generator.summands(batch.pooled))
         if not ids:
             raise ConflictError(_ALL_GONE)
@@ -187,22 +184,17 @@ class Trainer:
         indexer.adapter = adapter if verdict.wins else None
 
 
-@torch.inference_mode()
 def _priors(
     indexer: Indexer, texts: Sequence[str], gallery: Moments, checkpoint: Callable[[], None]
 ) -> Vectors:
     """Texts by moments, in a library that holds only the gallery."""
     tree, generator = indexer.tree, indexer.generator
-    semids = tree.semids[tree.nearest_leaves(gallery.pooled)]
+    semids = tree.semids_of(gallery.pooled)
     occupancy = generator.occupancy(tree.totals(semids, generator.summands(gallery.pooled)))
     sizes, rows = np.bincount(semids, minlength=len(tree.parents)), []
-    for first in range(0, len(texts), 32):
+    for text in texts:
         checkpoint()
-        queries = indexer.encode(texts[first : first + 32])
-        for row in torch.arange(len(queries.states))[:, None]:
-            nodes, scores = generator.beam_search(queries.rows(row), CANDIDATES, occupancy)
-            nodes, scores = nodes[scores.isfinite()], scores[scores.isfinite()]
-            rows.append(priors(nodes.cpu().numpy(), scores.cpu().numpy(), sizes)[semids])
+        rows.append(priors(*indexer.propose(text, CANDIDATES, occupancy), sizes)[semids])
     return np.array(rows)
 
 
