@@ -40,11 +40,15 @@ def ingested(data: Path, work: Path) -> Path:
 
 
 @contextmanager
-def serving(folder: Path, copy_of: Path | None = None) -> Iterator[tuple[Server, Client]]:
-    if copy_of and not folder.is_dir():
-        shutil.copytree(copy_of, folder)
+def serving(folder: Path) -> Iterator[tuple[Server, Client]]:
     with Server(folder) as server, Client(server.url) as client:
         yield server, client
+
+
+def fresh(folder: Path, copy_of: Path | None = None) -> Path:
+    """Without what an earlier run left there."""
+    shutil.rmtree(folder, ignore_errors=True)
+    return shutil.copytree(copy_of, folder) if copy_of else folder
 
 
 def import_arrays(client: Client, **arrays: Any) -> None:

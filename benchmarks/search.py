@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.msrvtt import import_arrays, ingested, insert_clips, queries, score, serving, train
+from benchmarks.msrvtt import fresh, import_arrays, ingested, insert_clips, queries, score, serving, train
 
 SIZES = (32, 128, 256)
 
@@ -35,7 +35,7 @@ def threshold(data: Path, work: Path) -> None:
 
 def paper(data: Path, work: Path) -> None:
     """Trained on 4,351 other videos, which are then deleted. The clips are inserted afterwards."""
-    with serving(work / "paper") as (_, client):
+    with serving(fresh(work / "paper")) as (_, client):
         others = dict(np.load(data / "msrvtt/train_vectors.npz"))
         import_arrays(client, **others)
         train(client, data / "msrvtt/train_captions.json")
@@ -48,7 +48,7 @@ def paper(data: Path, work: Path) -> None:
 
 def user(data: Path, work: Path) -> None:
     """Trained on the library itself, with each clip's other captions."""
-    with serving(work / "user", ingested(data, work)) as (_, client):
+    with serving(fresh(work / "user", ingested(data, work))) as (_, client):
         started = time.perf_counter()
         train(client, data / "msrvtt/captions.json")
         print(f"Training took {time.perf_counter() - started:.0f} s")
@@ -58,7 +58,7 @@ def user(data: Path, work: Path) -> None:
 def structure(data: Path, work: Path) -> None:
     """The tree and PAWA, each taken away, at one epoch on three captions a clip."""
     captions = {i: texts[::3] for i, texts in json.loads((data / "msrvtt/captions.json").read_text()).items()}
-    with serving(work / "structure", ingested(data, work)) as (_, client):
+    with serving(fresh(work / "structure", ingested(data, work))) as (_, client):
         for change in ({}, {"decoder": "plain"}, {"branching": 500, "leaf_size": 10**6}):
             train(client, captions, epochs=1, queries_per_video=0, **change)
             score(client, queries(data), {"index": "semid"})
@@ -70,7 +70,7 @@ def expansion(data: Path, work: Path) -> None:
     written = json.loads((data / "msrvtt/captions.json").read_text())
     captions = {video_id: written[video_id][len(written[video_id]) // 2] for video_id, _ in pairs}
     for name, steps in (("generated", [(None, 5), (captions, 5)]), ("captioned", [(captions, 0)])):
-        with serving(work / name, ingested(data, work)) as (_, client):
+        with serving(fresh(work / name, ingested(data, work))) as (_, client):
             for video_id in {video.id for video in client.videos()} - captions.keys():
                 client.delete(video_id)
             for given, generated in steps:

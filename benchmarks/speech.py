@@ -1,11 +1,11 @@
-"""Word error rate and CPU cost of Whisper's sizes: python benchmarks/speech.py DATA_DIR
+"""Word error rate and CPU cost of Whisper's sizes: python -m benchmarks.speech DATA
 
 The film clip is real speech, but short. The longer samples are spoken by espeak-ng, which must be installed.
 """
 
-import argparse
 import re
 import subprocess
+import sys
 import tempfile
 import time
 from collections.abc import Iterable
@@ -81,19 +81,14 @@ def measure(transcriber: Transcriber, recording: Recording) -> str:
     return f"{word_error_rate(recording.text, heard):.0%}, {cost:.2f}"
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data_dir", type=Path)
-    parser.add_argument("--models", nargs="+", default=MODELS)
-    arguments = parser.parse_args()
-
-    film = film_clip(arguments.data_dir)
+def main(data: Path) -> None:
+    film = film_clip(data)
     recordings = {"Film": film, "English": synthesised(ENGLISH, "en-us"), "German": synthesised(GERMAN, "de")}
     print("Word error rate, and CPU seconds per second of audio on one thread, with the language detected.\n")
     headings = (f"{name} ({recording.duration_s:.0f} s)" for name, recording in recordings.items())
     print("| Model |", " | ".join(headings), "|")
     print("|---" * (len(recordings) + 1) + "|")
-    for model_name in arguments.models:
+    for model_name in MODELS:
         transcriber = Transcriber(model_name, Settings().model_dir, threads=1)
         # Loading is not to be timed.
         next(transcriber.transcribe(film.read, film.duration_s), None)
@@ -102,4 +97,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    main(Path(sys.argv[1]))

@@ -14,7 +14,6 @@ PARTS = {
     "stored": questions.stored,
     "paper": questions.paper,
     "indexed": questions.indexed,
-    "speech": growth.speech,
     "growth": growth.growth,
 }
 

@@ -1,27 +1,18 @@
 """Times on videos that are looped to a length."""
 
 import subprocess
-from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
 from benchmarks.servers import Server
-from benchmarks.speed.bench import Bench, report
+from benchmarks.speed.bench import Bench
 from benchmarks.speed.questions import warm_server
 from benchmarks.timing import median_seconds, seconds
 from framescout import Client
 
 LENGTHS_S = (10, 600, 7200)
-
-
-def speech(bench: Bench) -> None:
-    with warm_server(bench) as (_, client), TemporaryDirectory() as folder:
-        for length_s in (5, 120):  # the first loads Whisper
-            video = _looped(bench.data / "videos/friday.mp4", length_s, Path(folder))
-            took_s = seconds(client.keyframes, video, "hello", preset="uniform", transcribe=True)
-    report("Whisper", f"{took_s / length_s:.2f} s for a second of speech")
 
 
 def growth(bench: Bench) -> None:
@@ -44,7 +35,6 @@ def _times(server: Server, client: Client, video: Path) -> dict[str, float]:
     times = {"add, client": seconds(client.add, video, index=False)}
     frames = np.random.default_rng(0).integers(client.get("video").frame_count, size=15)
     times["image"] = median_seconds(client.image, [f"/videos/video/frames/{frame}.jpg" for frame in frames])
-    times["keyframes, uniform"] = median_seconds(partial(client.keyframes, "video", preset="uniform"), "abc")
     times["keyframes, budget 16"] = seconds(client.keyframes, "video", f"{frames[0]} dogs", budget=16)
     times["list, client"] = median_seconds(lambda _: client.videos(), range(9))
     times["list, CLI"] = seconds(server.run, "list")

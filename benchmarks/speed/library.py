@@ -1,6 +1,5 @@
 """Adding clips, and searching a thousand videos and a million."""
 
-import shutil
 import statistics
 import subprocess
 import sys
@@ -11,7 +10,7 @@ from itertools import takewhile
 import numpy as np
 
 from benchmarks import million as large
-from benchmarks.msrvtt import ingested, serving
+from benchmarks.msrvtt import fresh, ingested, serving
 from benchmarks.servers import Server
 from benchmarks.speed.bench import Bench, report
 from benchmarks.stock import CLIENTS, RECIPE_FRAMES
@@ -25,20 +24,17 @@ BARE_CALL = "import httpx, sys; print(httpx.post(sys.argv[1] + '/search', json={
 def clips(bench: Bench) -> None:
     """Leaves its library for the other benchmarks."""
     stock_s = RECIPE_FRAMES * bench.stock.frame_s * len(bench.clips)
-    shutil.rmtree(bench.work / "adding", ignore_errors=True)
-    with serving(bench.work / "adding") as (server, client):
+    with serving(fresh(bench.work / "adding")) as (server, client):
         client.delete(client.wait(client.add(bench.clips[0]).id).id)
         ours_s = seconds(server.run, "add", bench.clips[0].parent)
         frames = server.count("frames_embedded") / len(bench.clips)
-    shutil.rmtree(bench.work / "clips", ignore_errors=True)
-    (bench.work / "adding").rename(bench.work / "clips")
+    (bench.work / "adding").rename(fresh(bench.work / "clips"))
     report("Ingest of the clips", f"{ours_s:.0f} s, {stock_s / ours_s:.1f}x stock, {frames:.2f} frames each")
 
 
 def search(bench: Bench) -> None:
     stock, copy = bench.stock, bench.work / "searched"
-    shutil.rmtree(copy, ignore_errors=True)
-    with serving(copy, ingested(bench.data, bench.work)) as (server, client):
+    with serving(fresh(copy, ingested(bench.data, bench.work))) as (server, client):
         median_seconds(client.search, bench.queries(10))
         outer, inner = _time_in_apps(server)
         idle = [seconds(client.search, query) for query in bench.queries(200)]
@@ -75,8 +71,7 @@ def search(bench: Bench) -> None:
 def start(bench: Bench) -> None:
     """On a library with subtitles, so that both encoders are needed."""
     stock, folder, haystack = bench.stock, bench.work / "started", bench.haystacks / "3m"
-    shutil.rmtree(folder, ignore_errors=True)
-    with serving(folder, ingested(bench.data, bench.work)) as (_, client):
+    with serving(fresh(folder, ingested(bench.data, bench.work))) as (_, client):
         video = client.wait(client.add(haystack / "video.mp4", subtitles=haystack / "video.srt").id)
 
     def first_answers(query: str) -> float:

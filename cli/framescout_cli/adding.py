@@ -1,7 +1,7 @@
 """Sends the videos that the library lacks, and follows their indexing."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,9 +17,7 @@ from framescout.file_names import shown_name
 from framescout.fingerprints import content_id_of
 from framescout.schemas.videos import Video
 from framescout_cli.files import sidecar
-from framescout_cli.terminal import progress_bars, warn
-
-Send = Callable[[], Video]
+from framescout_cli.terminal import plain, progress_bars, warn
 
 
 @dataclass
@@ -32,18 +30,30 @@ class Sender:
     metadata: Mapping[str, Any] | None = None
     index: bool = True
     new_ids: set[str] = field(default_factory=set)
-    """The videos that `file` has put into the library."""
+    """The videos of files that it has put into the library."""
 
     def __post_init__(self) -> None:
-        self._sha256 = _sha256
+        self._sha256, self._bars = _sha256, progress_bars()
         with suppress(OSError):  # a read-only home costs only time
             memory = joblib.Memory(platformdirs.user_cache_path("framescout") / "hashes", verbose=0)
             self._sha256 = memory.cache(_sha256)
 
-    def source(self, key: str) -> Video:
-        return self._add(None, key, self.subtitles)
+    def add_all(self, files: Sequence[Path], keys: Sequence[str] = (), *, wait: bool) -> dict[str, Video]:
+        """Returns the videos that went in, by path or key. One bad file does not stop the rest."""
+        sends = {str(file): (partial(self._file, file), _size(file)) for file in files}
+        sends |= {key: (partial(self._add, None, key, self.subtitles), 1) for key in keys}
+        added: dict[str, Video] = {}
+        with self._bars as bars:
+            bar = bars.add_task("Adding", total=sum(size for _, size in sends.values()))
+            for label, (send, size) in sends.items():
+                if video := _reporting(label, send):
+                    added[label] = video
+                    for notice in video.notices:
+                        warn(f"{label}: {notice}")
+                bars.advance(bar, size)
+            return self._indexed(added) if wait else added
 
-    def file(self, file: Path) -> Video:
+    def _file(self, file: Path) -> Video:
         """Upload it only if neither the library nor one of the server's sources has it."""
         path, facts = file.absolute(), file.stat()
         sha256 = self._sha256(str(path), facts.st_size, facts.st_mtime_ns, facts.st_ctime_ns)
@@ -55,69 +65,59 @@ class Sender:
         same = next((v for v in known.videos if (v.id == self.id if self.id else v.name == name)), None)
         # A source that has moved is sent again, which tells the server where it is now.
         if same and same.source in (None, known.source):
-            return self._completed(same, subtitles)
+            return self.client.update(
+                same.id,
+                metadata=self.metadata,
+                subtitles=subtitles,
+                language=self.language,
+                index=self.index or None,
+                overwrite=False,
+            )
         video = self._add(None if known.source else file, known.source, subtitles)
         self.new_ids |= {video.id} - {twin.id for twin in known.videos}
         return video
 
     def _add(self, file: Path | None, source: str | None, subtitles: Path | None) -> Video:
-        return self.client.add(
-            file,
-            source=source,
-            subtitles=subtitles,
-            sidecars=self.sidecars,
-            id=self.id,
-            language=self.language,
-            metadata=self.metadata,
-            index=self.index,
-        )
+        with ExitStack() as stack:
+            data = None
+            if file:
+                bar = self._bars.add_task(plain(file.name)[:30])
+                stack.callback(self._bars.remove_task, bar)
+                data = stack.enter_context(self._bars.open(file, "rb", task_id=bar))
+            return self.client.add(
+                data,
+                source=source,
+                subtitles=subtitles,
+                sidecars=self.sidecars,
+                id=self.id,
+                language=self.language,
+                metadata=self.metadata,
+                index=self.index,
+            )
 
-    def _completed(self, video: Video, subtitles: Path | None) -> Video:
-        """Give the video what it lacks. Nothing is overwritten, just as when it is sent again."""
-        has_subtitles = video.subtitles == "file"
-        if (self.subtitles and has_subtitles) or (
-            self.metadata and video.metadata not in ({}, self.metadata)
-        ):
-            warn(f"{video.id} keeps the metadata and subtitles that it had. `update` replaces them.")
-        lacking: dict[str, Any] = {}
-        if subtitles and not has_subtitles:
-            lacking |= {"subtitles": subtitles, "language": self.language}
-        if self.metadata and not video.metadata:
-            lacking["metadata"] = self.metadata
-        if self.index and (video.status in ("stored", "failed") or video.error):
-            lacking["index"] = True
-        return self.client.update(video.id, **lacking) if lacking else video
-
-
-def add_all(client: Client, sends: Mapping[str, Send], *, wait: bool) -> dict[str, Video]:
-    """Returns the videos that went in, by label. One bad file does not stop the rest."""
-    added: dict[str, Video] = {}
-    with progress_bars() as bars:
-        for label, send in bars.track(sends.items(), description="Adding"):
-            if video := _reporting(label, send):
-                added[label] = video
-                for notice in video.notices:
-                    warn(f"{label}: {notice}")
-        pending = {label: v for label, v in added.items() if wait and v.status not in ("ready", "stored")}
+    def _indexed(self, added: dict[str, Video]) -> dict[str, Video]:
+        pending = {label: v for label, v in added.items() if v.status not in ("ready", "stored")}
         # Measured in seconds of video, which the time left depends on more than on the number of files.
-        bar = bars.add_task(
-            "Indexing", total=sum(v.duration_s for v in pending.values()), visible=bool(pending)
-        )
-        done_s = 0.0
+        total_s, done_s = sum(video.duration_s for video in pending.values()), 0.0
+        bar = self._bars.add_task("Indexing", total=total_s, visible=bool(pending))
 
         def show(state: Video) -> None:
-            bars.update(bar, completed=done_s + state.progress * state.duration_s)
+            self._bars.update(bar, completed=done_s + state.progress * state.duration_s)
 
         for label, video in pending.items():
-            if ready := _reporting(label, partial(client.wait, video.id, on_progress=show)):
+            if ready := _reporting(label, partial(self.client.wait, video.id, on_progress=show)):
                 added[label] = ready
             else:
                 del added[label]
             done_s += video.duration_s
-    return added
+        return added
 
 
-def _reporting(label: str, call: Send) -> Video | None:
+def _size(file: Path) -> int:
+    return file.stat().st_size if file.exists() else 0  # sending it will say what is wrong
+
+
+def _reporting(label: str, call: Callable[[], Video]) -> Video | None:
     try:
         return call()
     except (ForbiddenError, UnauthorizedError, UnavailableError):

@@ -77,11 +77,19 @@ _PARAMETERS = {
 _REQUESTS: dict[str, Any] = {
     "post /videos": {"source": "slow-morning.mp4", "metadata": {"year": 2024}},
     "patch /videos/{video_id}": {"metadata": {"year": 2024}},
-    "post /vectors": {"model": "google/siglip2-base-patch16-224"},
     "post /train": {"minutes": 5},
     "post /search": {"query": "a cat looks at the camera", "k": 1},
     "post /keyframes": {"video_id": "slow-morning", "query": _QUESTION, "k": 1},
     "post /ask": {"query": _QUESTION, "choices": ["a dog", "a cat"], "k": 1},
+}
+_FORMS: dict[str, Any] = {
+    "post /videos": {"file": "slow-morning.mp4", "subtitles": "slow-morning.srt"},
+    "patch /videos/{video_id}": {"subtitles": "slow-morning.srt"},
+    "post /vectors": {"file": "vectors.npz", "model": "google/siglip2-base-patch16-224"},
+    "post /train": {"captions": "captions.json"},
+    "post /search": {"image": "cat.jpg"},
+    "post /keyframes": {"file": "slow-morning.mp4", "query": _QUESTION},
+    "post /ask": {"file": "slow-morning.mp4", "query": _QUESTION},
 }
 _REPLIES: dict[str, Any] = {
     "post /videos": _VIDEO | {"status": "queued", "progress": 0.0},
@@ -118,8 +126,10 @@ def with_examples(document: dict[str, Any]) -> dict[str, Any]:
             for parameter in operation.get("parameters", []):
                 if parameter["name"] in _PARAMETERS:
                     parameter["example"] = _PARAMETERS[parameter["name"]]
+            call = f"{method} {path}"
             success = next(reply for status, reply in operation["responses"].items() if status[0] == "2")
-            for examples, body in ((_REQUESTS, operation.get("requestBody", {})), (_REPLIES, success)):
-                if (example := examples.get(f"{method} {path}")) and "content" in body:
-                    next(iter(body["content"].values()))["example"] = example
+            for media_type, body in operation.get("requestBody", {}).get("content", {}).items():
+                body["example"] = (_REQUESTS if media_type == "application/json" else _FORMS)[call]
+            if call in _REPLIES:
+                next(iter(success["content"].values()))["example"] = _REPLIES[call]
     return document

@@ -1,6 +1,5 @@
 """`framescout add`."""
 
-from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -29,7 +28,7 @@ def add(
     url: Url = None,
 ) -> None:
     """Add videos to the library, with the subtitle files that lie beside them."""
-    from framescout_cli.adding import Send, Sender, add_all
+    from framescout_cli.adding import Sender
 
     files, keys = list(video_files(paths or [])), source or []
     if not files and not keys:
@@ -40,12 +39,10 @@ def add(
         raise InvalidRequestError("--id and --subtitles go with one video at a time.")
     with Client(url) as client:
         sender = Sender(client, id, subtitles, sidecars, language, json_object(metadata, "--metadata"), index)
-        sends: dict[str, Send] = {str(file): partial(sender.file, file) for file in files}
-        sends |= {key: partial(sender.source, key) for key in keys}
-        added = add_all(client, sends, wait=wait).values()
+        added, count = sender.add_all(files, keys, wait=wait).values(), len({*files, *keys})
     known = {video.id for video in added if video.id not in sender.new_ids and video.source not in keys}
     print_videos([video for video in added if as_json or video.id not in known], as_json=as_json)
     if known:
-        warn(f"{len(known)} of {len(sends)} were in the library already.")
-    if failed := len(sends) - len(added):
-        raise FramescoutError(f"{failed} of {len(sends)} could not be added or indexed.")
+        warn(f"{len(known)} of {count} were in the library already.")
+    if failed := count - len(added):
+        raise FramescoutError(f"{failed} of {count} could not be added or indexed.")

@@ -10,7 +10,7 @@ from typing import Any
 
 from framescout import Client
 from framescout.errors import FramescoutError, InvalidRequestError
-from framescout_cli.adding import Sender, add_all
+from framescout_cli.adding import Sender
 from framescout_cli.files import VideoFolder
 
 CANDIDATES = 256
@@ -92,7 +92,7 @@ def in_library(client: Client, files: Sequence[Path], *, keep: bool) -> Iterator
     """The files' ids, once they can be searched. Those that were new are deleted afterwards, unless kept."""
     sender = Sender(client)
     try:
-        added = add_all(client, {str(file): partial(sender.file, file) for file in files}, wait=True)
+        added = sender.add_all(files, wait=True)
         if failed := len(files) - len(added):
             raise FramescoutError(f"{failed} of the videos could not be indexed. Mend or remove them.")
         yield {file: client.wait(added[str(file)].id, transcript=True).id for file in files}

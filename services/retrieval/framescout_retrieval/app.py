@@ -71,8 +71,7 @@ def create_app(resources: Resources) -> FastAPI:
         raise InvalidRequestError("Send either a `file` or a `source`.")
 
     def change(video_id: str, body: Body[VideoChange]) -> Video:
-        fields, cues = body.fields, body.cues(body.fields.subtitle_offset_s)
-        return show(library.change(video_id, fields.metadata, cues, fields.language, fields.index))
+        return show(library.change(video_id, body.fields, body.cues(body.fields.subtitle_offset_s)))
 
     @app.post("/videos", status_code=202, openapi_extra=documented(NewVideo, "file", "subtitles"))
     async def add_video(request: Request) -> Video:
@@ -113,7 +112,7 @@ def create_app(resources: Resources) -> FastAPI:
         jobs.catch_up()  # for the videos that were only stored
         return report
 
-    @app.post("/vectors", openapi_extra=documented(NewVectors, "file"))
+    @app.post("/vectors", openapi_extra=documented(NewVectors, "file", needs_file=True))
     async def import_vectors(request: Request) -> ImportReport:
         async with read_body(request, NewVectors, "file") as body:
             return await run_in_threadpool(take_vectors, body)

@@ -14,7 +14,7 @@ from framescout.intake import Arrival, attach_cues, claim_upload, register
 from framescout.loose_uploads import remove_loose_uploads
 from framescout.resources import Resources
 from framescout.schemas.common import Metadata
-from framescout.schemas.videos import Status, VideoPage
+from framescout.schemas.videos import Status, VideoChange, VideoPage
 from framescout.subtitles.cues import Cue
 from framescout_retrieval.ingest.jobs import Jobs
 from framescout_retrieval.ingest.switching import queued, switch_if_ready
@@ -53,16 +53,11 @@ class Library:
             videos=shown, total=total, next_offset=offset + limit if offset + limit < total else None
         )
 
-    def change(
-        self,
-        video_id: str,
-        metadata: Metadata | None,
-        cues: list[Cue] | None,
-        language: str | None,
-        index: bool,
-    ) -> VideoRecord:
+    def change(self, video_id: str, fields: VideoChange, cues: list[Cue] | None) -> VideoRecord:
+        apply = _change if fields.overwrite else _fill_in
         with self._database.writing() as catalog:
-            video = _change(catalog, videos.get(catalog, video_id), metadata, cues, language, index)
+            known = videos.get(catalog, video_id)
+            video = apply(catalog, known, fields.metadata, cues, fields.language, fields.index)
         self._jobs.enqueue(video)
         return video
 
@@ -111,7 +106,7 @@ def _change(
 def _sent_again(
     catalog: sa.Connection, known: VideoRecord, arrival: Arrival, metadata: Metadata | None, index: bool
 ) -> VideoRecord:
-    """Fills in what the video lacked. It overwrites nothing, since it may be an old request retried."""
+    """It overwrites nothing, since it may be an old request retried."""
     if known.content_id != arrival.content_id:
         raise ConflictError(
             f"The id {known.id!r} belongs to another video. Choose a new id, or delete that one."
@@ -121,12 +116,26 @@ def _sent_again(
         videos.update(
             catalog, known, {"source": arrival.source, "upload_key": claim_upload(catalog, arrival)}
         )
-    cues = arrival.file_cues if known.subtitles != "file" else None
-    language = arrival.language if cues else None
-    video = _change(catalog, known, None if known.metadata else metadata, cues, language, index)
-    other_cues = arrival.file_cues and Track.of(video.content_id, arrival.file_cues).id != video.track_id
+    return _fill_in(catalog, known, metadata, arrival.file_cues, arrival.language, index)
+
+
+def _fill_in(
+    catalog: sa.Connection,
+    known: VideoRecord,
+    metadata: Metadata | None,
+    cues: list[Cue] | None,
+    language: str | None,
+    index: bool,
+) -> VideoRecord:
+    """Gives the video only what it lacks."""
+    new_cues = cues if known.subtitles != "file" else None
+    new_metadata = None if known.metadata else metadata
+    video = _change(catalog, known, new_metadata, new_cues, language if new_cues else None, index)
+    other_cues = cues and Track.of(video.content_id, cues).id != video.track_id
     if other_cues or (metadata and metadata != video.metadata):
-        notice = "It was here already, and keeps its metadata and subtitles. Replace them with PATCH."
+        notice = (
+            "It keeps the metadata and subtitles that it had. PATCH or `framescout update` replaces them."
+        )
         return replace(video, notices=[*video.notices, notice])
     return video
 

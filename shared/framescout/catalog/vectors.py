@@ -80,9 +80,10 @@ def find_passages(connection: sa.Connection, track_id: str, model: str, context:
 
 def passage_width(connection: sa.Connection, track_id: str, model: str, context: int) -> int | None:
     """None unless they are stored."""
-    return connection.scalar(
+    width: int | None = connection.scalar(
         _passages(track_id, model, context).with_only_columns(track_vectors.c.dimensions)
     )
+    return width
 
 
 def _passages(track_id: str, model: str, context: int) -> sa.Select[Any]:

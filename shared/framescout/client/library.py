@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Literal, TypedDict, Unpack
+from typing import Any, BinaryIO, Literal, TypedDict, Unpack
 from urllib.parse import quote
 
 from framescout.client import steps
@@ -26,7 +26,7 @@ class TrainOptions(TypedDict, total=False):
 
 
 def add(
-    file: FilePath | None = None,
+    file: FilePath | BinaryIO | None = None,
     *,
     source: str | None = None,
     subtitles: FilePath | None = None,
@@ -76,12 +76,17 @@ def update(
     subtitle_offset_s: float | None = None,
     language: str | None = None,
     index: Literal[True] | None = None,
+    overwrite: bool = True,
 ) -> Steps[Video]:
-    """Replace the metadata or the subtitles, or have a stored or failed video indexed."""
+    """Replace the metadata or the subtitles, or have a stored or failed video indexed.
+
+    Without `overwrite`, the video gets only what it lacks.
+    """
     fields = {
         "metadata": metadata,
         "language": language,
         "index": index,
+        "overwrite": overwrite,
         "subtitle_offset_s": subtitle_offset_s,
     }
     return steps.submit(Video, "PATCH", _video_path(video_id), fields, subtitles=subtitles)

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Generator, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, BinaryIO, NamedTuple, TypeVar
 
 import httpx
 from pydantic import BaseModel, ValidationError
@@ -56,17 +56,16 @@ def get(model: type[Model], path: str, /, **params: object) -> Steps[Model]:
 
 
 def submit(
-    model: type[Model], method: str, path: str, fields: Mapping[str, object], **files: FilePath | bytes | None
+    model: type[Model],
+    method: str,
+    path: str,
+    fields: Mapping[str, object],
+    **files: FilePath | BinaryIO | bytes | None,
 ) -> Steps[Model]:
     """The fields go as JSON, or with the files as a form. Files are streamed."""
     fields = _given(fields)
     with ExitStack() as stack:
-        parts = {
-            name: (name, file)
-            if isinstance(file, bytes)
-            else (printable(Path(file).name), stack.enter_context(Path(file).open("rb")))
-            for name, file in _given(files).items()
-        }
+        parts = {name: _part(name, file, stack) for name, file in _given(files).items()}
         form = {name: v if isinstance(v, str) else json.dumps(v) for name, v in fields.items()}
         body = {"data": form, "files": parts} if parts else {"json": fields}
         return _parsed(model, (yield from send(method, path, **body)))
@@ -104,6 +103,12 @@ def encoding() -> Iterator[None]:
 
 def printable(path: FilePath) -> str:
     return os.fsencode(path).decode(errors="replace")
+
+
+def _part(field: str, file: FilePath | BinaryIO | bytes, stack: ExitStack) -> tuple[str, BinaryIO | bytes]:
+    if isinstance(file, str | os.PathLike):
+        file = stack.enter_context(Path(file).open("rb"))  # noqa: SIM115
+    return printable(Path(str(getattr(file, "name", field))).name), file
 
 
 def _parsed(model: type[Model], body: bytes) -> Model:

@@ -58,6 +58,7 @@ class VideoChange(Request):
     language: Language | None = None
     subtitle_offset_s: float = 0
     index: bool = False
+    overwrite: bool = True
 
 
 class NewVectors(Request):

@@ -58,10 +58,10 @@ async def _parsed(request: Request, model: type[Fields], file_names: tuple[str, 
         raise invalid(error.errors()) from error
 
 
-def documented(model: type[BaseModel], *file_names: str) -> dict[str, Any]:
+def documented(model: type[BaseModel], *file_names: str, needs_file: bool = False) -> dict[str, Any]:
     """The OpenAPI description of what `read_body` takes, with the `examples` of the model's schema."""
     schema = _inlined(model.model_json_schema())
-    content = {"application/json": {"schema": schema}}
+    content = {} if needs_file else {"application/json": {"schema": schema}}
     if files := {name: {"type": "string", "format": "binary"} for name in file_names}:
         content["multipart/form-data"] = {"schema": {**schema, "properties": schema["properties"] | files}}
     return {"requestBody": {"required": True, "content": content}}

@@ -43,10 +43,10 @@ class Trial:
         best.finalize()
         self._best: Indices = best.I
 
-    def run(self, candidates: Callable[[int], Indices], count: int | None = None) -> Measure:
+    def run(self, candidates: Callable[[int], Indices]) -> Measure:
         """`candidates` gives the rows for the query of that number."""
         recalls, seconds = [], []
-        for number, best in enumerate(self._best[:count]):
+        for number, best in enumerate(self._best):
             started = time.perf_counter()
             rows = candidates(number)
             seconds.append(time.perf_counter() - started)

@@ -3,6 +3,7 @@
 const SUBTITLES = /\.(srt|vtt|ass|ssa|ttml|dfxp|sbv)$/i;
 // These are subtitles only when chosen by hand: in a folder they are mostly a camera's metadata.
 const MAYBE_SUBTITLES = /\.(json|xml)$/i;
+const PARTIAL = /\.(forced|foreign|signs)\./i;
 // Browsers know no type for many of these.
 const VIDEOS = /\.(3g[2p]|asf|avi|divx|dv|flv|m2ts?|m4v|mkv|mov|mp4|mpe?g|mts|mxf|ogv|qt|ts|vob|webm|wmv)$/i;
 
@@ -19,8 +20,9 @@ export function takeFromFolder(file, folder) {
 export function pair(files) {
   const isSubtitles = ({ name }) => SUBTITLES.test(name) || MAYBE_SUBTITLES.test(name);
   const pairs = files.filter((file) => !isSubtitles(file)).map((file) => ({ file }));
-  // Shortest first, so that a.srt wins over a.de.srt.
-  const tracks = files.filter(isSubtitles).sort((a, b) => a.name.length - b.name.length);
+  // Full tracks first, and of those the shortest name, so that a.srt wins over a.de.srt.
+  const rank = ({ name }) => name.length + (PARTIAL.test(name) ? 1000 : 0);
+  const tracks = files.filter(isSubtitles).sort((a, b) => rank(a) - rank(b));
   if (pairs.length === 1 && tracks.length === 1 && !folders.has(tracks[0]))
     return { pairs: [{ ...pairs[0], subtitles: tracks[0] }], strays: [] };
 

@@ -1,4 +1,4 @@
-// Numbers as people read them.
+// Values as people read them.
 
 export function clock(seconds) {
   const whole = Math.floor(seconds);
@@ -15,3 +15,10 @@ export const elapsed = (seconds) =>
   seconds < 1 ? `${Math.round(1000 * seconds)} ms` : `${seconds.toFixed(1)} s`;
 
 export const dotted = (...parts) => parts.filter(Boolean).join(" · ");
+
+export const SUBTITLES = {
+  file: "Subtitles",
+  embedded: "Embedded subtitles",
+  transcript: "Transcript",
+  none: "No subtitles",
+};

@@ -8,7 +8,7 @@ export const POLL_MS = 1500;
 export const isBusy = (video) => ["queued", "indexing"].includes(video.status) || video.transcribing;
 
 /** Null for a video that is simply ready. */
-export function statusText(video) {
+function statusText(video) {
   if (video.error) return `${video.status === "failed" ? "Failed" : "Waiting"}: ${video.error}`;
   if (video.transcribing) return "Searchable; transcribing its speech";
   const texts = { stored: "Not indexed", queued: "Queued", indexing: `Indexing ${percent(video.progress)}` };

@@ -36,3 +36,13 @@ export async function load(place, signal, meanwhile, content) {
       );
   }
 }
+
+/** Each call of the result ends the signal that the call before gave. All of them end with `signal`. */
+export function latestOnly(signal) {
+  let latest;
+  return () => {
+    latest?.abort();
+    latest = new AbortController();
+    return AbortSignal.any([signal, latest.signal]);
+  };
+}

@@ -4,11 +4,11 @@ import { chooseFiles } from "../adding/uploads.js";
 import * as calls from "../api/calls.js";
 import { events, send } from "../api/http.js";
 import { el, fill, icon, iconButton, setTitle } from "../ui/dom.js";
-import { clock, counted, dotted } from "../ui/format.js";
+import { clock, counted, dotted, SUBTITLES } from "../ui/format.js";
 import { poster } from "../ui/pictures.js";
 import { isBusy, pause, POLL_MS, status } from "../ui/progress.js";
 import { libraryLink, videoLink } from "../ui/routes.js";
-import { empty, failure, skeletonGrid } from "../ui/states.js";
+import { empty, failure, latestOnly, skeletonGrid } from "../ui/states.js";
 import { deleteVideo } from "./deleting.js";
 
 const PAGE_SIZE = 24;
@@ -23,7 +23,7 @@ export function libraryView(params, signal) {
   const wanted = Math.max(1, parseInt(params.page) || 1);
   const [count, content, pager] = [el("p.muted"), el("div"), el("nav.pager", { "aria-label": "Pages" })];
   const grid = el("ul.grid", { "aria-label": "Videos" });
-  let latest;
+  const nextSignal = latestOnly(signal);
 
   function draw(shown) {
     const cards = [...shown.cards.values()].map((card) => card.element);
@@ -39,9 +39,7 @@ export function libraryView(params, signal) {
   }
 
   async function refresh() {
-    latest?.abort();
-    latest = new AbortController();
-    const ended = AbortSignal.any([signal, latest.signal]);
+    const ended = nextSignal();
     try {
       const { videos, ...place } = await newestFirst(wanted, ended);
       last = { ...place, cards: new Map(videos.map(cardEntry)) };
@@ -89,9 +87,7 @@ function newCard(video) {
 
 function facts(video) {
   const added = new Date(video.created_at).toLocaleDateString(undefined, { dateStyle: "medium" });
-  const words = { none: null, transcript: "Transcript", file: "Subtitles", embedded: "Subtitles" }[
-    video.subtitles
-  ];
+  const words = video.subtitles !== "none" && SUBTITLES[video.subtitles];
   return el("p.muted", {}, dotted(added, words, !video.file_url && "Vectors only"));
 }
 

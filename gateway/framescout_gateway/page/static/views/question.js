@@ -6,7 +6,7 @@ import { curlButton } from "../ui/dialogs.js";
 import { el, fill, icon } from "../ui/dom.js";
 import { clock, counted, dotted, elapsed, percent } from "../ui/format.js";
 import { videoLink } from "../ui/routes.js";
-import { load, notice, waiting } from "../ui/states.js";
+import { latestOnly, load, notice, waiting } from "../ui/states.js";
 import { showAnswer } from "./answer.js";
 import { timeline } from "./timeline.js";
 
@@ -29,18 +29,16 @@ export function questionParts(video, player, params, signal) {
     el("div.stack"),
     el("section.frames", { "aria-label": "Frames" }),
   ];
-  let latest;
+  const nextSignal = latestOnly(signal);
 
   function showFrames(fields) {
-    latest?.abort();
-    latest = new AbortController();
-    const ended = AbortSignal.any([signal, latest.signal]);
+    const [ended, isAsked] = [nextSignal(), Boolean(query.value)];
     const call = calls.keyframes(fields);
     fill(answer);
     fill(reasons);
     load(frames, ended, waiting("Looking through the video"), async () => {
       const reply = await send(call, ended);
-      if (query.value) fill(reasons, explanation(reply.stats, player), el("div", {}, curlButton(call)));
+      if (isAsked) fill(reasons, explanation(reply.stats, player), el("div", {}, curlButton(call)));
       return timeline(reply, player);
     });
     return ended;

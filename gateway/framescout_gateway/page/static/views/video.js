@@ -4,20 +4,13 @@ import * as calls from "../api/calls.js";
 import { events, send } from "../api/http.js";
 import { toast } from "../ui/dialogs.js";
 import { el, fill, icon, setTitle } from "../ui/dom.js";
-import { clock, dotted } from "../ui/format.js";
+import { clock, dotted, SUBTITLES } from "../ui/format.js";
 import { isBusy, pause, POLL_MS, status } from "../ui/progress.js";
 import { go, searchLink } from "../ui/routes.js";
-import { empty, load, notice, waiting } from "../ui/states.js";
+import { empty, latestOnly, load, notice, waiting } from "../ui/states.js";
 import { deleteVideo } from "./deleting.js";
 import { Player } from "./player.js";
 import { questionParts } from "./question.js";
-
-const SUBTITLES = {
-  file: "Subtitles",
-  embedded: "Embedded subtitles",
-  transcript: "Transcript",
-  none: "No subtitles",
-};
 
 export function videoView(params, signal) {
   const view = el("div");
@@ -37,18 +30,16 @@ export function videoView(params, signal) {
 
 function header(video, player, signal) {
   const [facts, state] = [el("p.muted"), el("div.stack.state")];
-  let latest;
+  const nextSignal = latestOnly(signal);
 
   /** Shows the video's state, and keeps it current while it is being indexed. */
   function follow(now) {
-    latest?.abort();
-    latest = new AbortController();
+    const ended = nextSignal();
     const size = now.file_url && `${now.width} × ${now.height}`;
     fill(facts, dotted(clock(now.duration_s), size, SUBTITLES[now.subtitles]));
     const index = action("search", "Index it", () => change({ index: true }));
     fill(state, status(now), ["stored", "failed"].includes(now.status) && index, now.notices.map(notice));
     if (!isBusy(now)) return;
-    const ended = AbortSignal.any([signal, latest.signal]);
     pause(POLL_MS, ended).then(async () => follow(await send(calls.getVideo(video.id)).catch(() => now)));
   }
 
