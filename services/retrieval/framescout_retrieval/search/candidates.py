@@ -7,14 +7,12 @@ import numpy as np
 from framescout.arrays import Indices, Mask, Vectors
 from framescout.errors import ConflictError
 from framescout.schemas.search import IndexName, SearchRequest
-from framescout_retrieval.search.compression import FEWEST_ROWS
+from framescout_retrieval.search.compression import FEWEST_ROWS, WANTED_RECALL
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.table import VectorTable
 
 if TYPE_CHECKING:
     from framescout_retrieval.semid.placement import Placement
-
-AUTO_RECALL = 0.98
 
 
 def choose(request: SearchRequest, index: SearchIndex, placement: "Placement | None") -> IndexName:
@@ -31,7 +29,7 @@ def choose(request: SearchRequest, index: SearchIndex, placement: "Placement | N
     measures = dict(index.measures)
     if placement and placement.measure and request.query:
         measures["semid"] = placement.measure
-    sound = {name: measure.seconds for name, measure in measures.items() if measure.recall >= AUTO_RECALL}
+    sound = {name: measure.seconds for name, measure in measures.items() if measure.recall >= WANTED_RECALL}
     return min(sound, key=sound.__getitem__, default="exact")
 
 

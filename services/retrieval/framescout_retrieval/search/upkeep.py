@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from framescout.objects import Objects
 from framescout_retrieval.search import snapshots
-from framescout_retrieval.search.compression import FEWEST_ROWS, Trial, compress, measure_scan
+from framescout_retrieval.search.compression import FEWEST_ROWS, Trial, compress, measure_scan, suitable_lists
 from framescout_retrieval.search.gpu import empty_gpu_scan, has_gpu_faiss
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.table import BLOCK_ROWS, VectorTable
@@ -94,8 +94,9 @@ class Upkeep:
 
 
 def _has_outgrown(table: VectorTable, fewest_rows: int) -> bool:
-    """Lists suit a table of about the square of their number, so they are made again as it grows."""
-    return len(table) >= fewest_rows and (not table.compressed or len(table) > 4 * table.compressed.nlist**2)
+    """The lists are made again each time that the table has about doubled."""
+    lists = table.compressed.nlist if table.compressed else 0
+    return len(table) >= fewest_rows and suitable_lists(len(table)) > 1.4 * lists
 
 
 def _is_large(index: SearchIndex) -> bool:
