@@ -8,6 +8,7 @@ from pathlib import Path
 import onnx
 import torch
 
+from framescout.models.padding import skipping_idle_padding
 from framescout.models.quantization import quantize
 from framescout.models.spec import GRAPH_FILE, SPEC_FILE, TOKENIZER_FILE, TowerName
 from framescout.models.towers import load_tower
@@ -18,7 +19,7 @@ def export_tower(name: TowerName, folder: Path, *, int8: bool) -> None:
     warnings.simplefilter("ignore")
     logging.disable(logging.WARNING)
 
-    tower = load_tower(name)
+    tower = skipping_idle_padding(load_tower(name)) if int8 else load_tower(name)
     (folder / SPEC_FILE).write_text(tower.spec.model_dump_json())
     if tower.tokenizer:
         tower.tokenizer.save(str(folder / TOKENIZER_FILE), pretty=False)

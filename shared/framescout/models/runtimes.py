@@ -27,7 +27,7 @@ from framescout.models.spec import (
 from framescout.priority import ByUrgency, give_way
 from framescout.settings import Settings
 
-EXPORT_VERSION = 1  # raise it when export or quantization would write something else
+EXPORT_VERSION = 2  # raise it when export or quantization would write something else
 
 
 class Runner(Protocol):
@@ -66,8 +66,18 @@ class OnnxRunner:
         self._rows_per_run = {TowerKind.FRAMES: 1, TowerKind.QUERIES: 4, TowerKind.SENTENCES: 8}[name.kind]
 
     def run(self, inputs: list[NDArray[np.generic]]) -> Vectors:
+        if self.spec.idle_positions is None:
+            return self._shared_out(inputs, [])
+        are_short = self.spec.are_short(inputs[0])
+        parts = [
+            self._shared_out([inputs[0][are_short == is_short]], self.spec.positions(is_short=is_short))
+            for is_short in np.unique(are_short)
+        ]
+        return np.concatenate(parts)[np.argsort(np.argsort(are_short, kind="stable"))]
+
+    def _shared_out(self, inputs: list[NDArray[np.generic]], common: list[NDArray[np.generic]]) -> Vectors:
         def run_rows(part: slice) -> Vectors:
-            rows = [values[part] for values in inputs]
+            rows = [values[part] for values in inputs] + common
             return unit(self._session.run(None, dict(zip(self._names, rows, strict=True)))[0])
 
         parts = slices(len(inputs[0]), self._rows_per_run)

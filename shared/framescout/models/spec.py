@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from pydantic import BaseModel
 from tokenizers import Tokenizer
 
+from framescout.arrays import Mask
+
 SPEC_FILE = "spec.json"
 TOKENIZER_FILE = "tokenizer.json"
 GRAPH_FILE = "model.onnx"
+SHORT_TOKENS = 11  # a longer query puts more of the padding to use
 FEWEST_TOKENS = 32  # a GPU takes no less time for fewer
 
 
@@ -35,6 +38,17 @@ class Spec(BaseModel, frozen=True):
     lower_case: bool = False
     query_prefix: str = ""
     passage_prefix: str = ""
+    idle_positions: list[int] | None = None  # of the padding, if the tower can skip any
+
+    def are_short(self, token_ids: NDArray[np.generic]) -> Mask:
+        return np.asarray((token_ids[:, SHORT_TOKENS:] == self.pad_id).all(axis=1))
+
+    def positions(self, *, is_short: bool) -> list[NDArray[np.generic]]:
+        """The further inputs of a tower that can skip: the positions to compute, and the others."""
+        if self.idle_positions is None:
+            return []
+        idle = np.array(self.idle_positions if is_short else [], np.int64)
+        return [np.setdiff1d(np.arange(self.max_tokens, dtype=np.int64), idle), idle]
 
 
 def configure(tokenizer: Tokenizer, spec: Spec) -> Tokenizer:

@@ -25,7 +25,9 @@ class Tower:
         """Typical inputs, for tracing and for calibrating int8."""
         if self.tokenizer is None:
             return [synthetic_frames(self.spec.image_side)]
-        return tokenize(self.tokenizer, self.spec, reference_queries()[::16])
+        return tokenize(self.tokenizer, self.spec, reference_queries()[::16]) + self.spec.positions(
+            is_short=True
+        )
 
 
 class FrameModule(torch.nn.Module):

@@ -12,7 +12,7 @@ from framescout_retrieval.search.gpu import GpuScan
 from framescout_retrieval.search.growing import Growing
 
 BLOCK_ROWS = 32_768  # so that adding a row never moves more than one block
-SHORTLIST = 768  # at most; further rows that the compressed index gives, to be scored exactly
+SHORTLIST = 384  # at most; further rows that the compressed index gives, to be scored exactly
 _SPARE_COLUMNS = 8  # one for the baseline; FAISS is fastest on multiples of 8
 
 
