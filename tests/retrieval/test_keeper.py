@@ -11,7 +11,7 @@ from PIL import Image
 
 from benchmarks.servers import wait_until
 from framescout.arrays import unit
-from framescout.catalog import videos
+from framescout.catalog import moments, videos
 from framescout.errors import ConflictError, InvalidRequestError, TooLargeError, UnavailableError
 from framescout.resources import Resources
 from framescout.schemas.search import SearchRequest
@@ -83,6 +83,20 @@ def test_a_large_library_is_compressed_saved_and_restored(resources, monkeypatch
 
     resources.objects.put(resources.objects.keys("search")[-2], b"damaged")
     assert like(Searcher(resources, Keeper(resources)), "v0", k=2)[0] == ["twin", nearest[1]]
+
+
+def test_stills_that_cannot_reach_the_page_are_not_read_and_no_page_changes(resources, monkeypatch):
+    send(resources, video_ids=IDS[:150], vectors=VECTORS[np.arange(150) % 50])  # with ties
+    send(resources, video_ids=IDS[150:160], vectors=VECTORS[150:170].reshape(10, 2, -1))
+    searcher, read, by_id = Searcher(resources, Keeper(resources)), [], moments.by_id
+    monkeypatch.setattr(moments, "by_id", lambda c, ids: (read.append(len(ids)), by_id(c, ids))[1])
+    whole, *pages = (
+        searcher.search(SearchRequest(query="a cat", k=k, offset=offset))
+        for k, offset in ((160, 0), (4, 0), (4, 4), (4, 8))
+    )
+    assert [r.video_id for page in pages for r in page.results] == [r.video_id for r in whole.results[:12]]
+    assert pages[0].stats.candidates == read[0] == 160
+    assert read[1] < 30
 
 
 def test_deleted_vectors_leave_memory_and_the_snapshot_within_a_day(resources, monkeypatch):

@@ -14,6 +14,8 @@ from framescout_retrieval.search.table import VectorTable
 if TYPE_CHECKING:
     from framescout_retrieval.semid.placement import Placement
 
+_ROUNDING = 1e-3  # of a score in half precision
+
 
 def choose(request: SearchRequest, index: SearchIndex, placement: "Placement | None") -> IndexName:
     """`auto` is the fastest that kept its recall when it was measured on this library."""
@@ -46,3 +48,13 @@ def scan(
             kept = np.union1d(np.arange(min(rows, len(found))), np.sort(firsts)[:videos])
             return found[kept], scores[kept]
         depth *= 4
+
+
+def can_reach(wanted: int, index: SearchIndex, rows: Indices, scores: Vectors) -> Mask:
+    """Which of a scan's rows may be among the best `wanted` videos, if only their frames will count.
+
+    A closer look at a still finds what the scan found, so those that enough others beat need not be read.
+    """
+    are_stills = index.stills.values[index.pictures.slots.values[rows]]
+    bar = scores[are_stills][wanted - 1 :].max(initial=-np.inf) - _ROUNDING
+    return np.asarray(~are_stills | (scores >= bar))

@@ -2,14 +2,16 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import compress
 
 import numpy as np
 import sqlalchemy as sa
 
 from framescout.arrays import Mask, Vectors
 from framescout.catalog import moments, tables, texts, vectors, videos
+from framescout.catalog.moments import Moments
 from framescout.catalog.records import VideoRecord
 from framescout.models.reference import Reference
 from framescout.passages import WITH_NEIGHBOURS
@@ -17,6 +19,7 @@ from framescout.resources import Resources
 from framescout.schemas.search import Filter, IndexName
 from framescout_retrieval.search.compression import Measure
 from framescout_retrieval.search.filters import Facets
+from framescout_retrieval.search.growing import Growing
 from framescout_retrieval.search.table import VectorTable
 
 _CHANGES_AT_ONCE = 500
@@ -36,6 +39,8 @@ class SearchIndex:
         self.ids: list[str] = []
         self.slot_of: dict[str, int] = {}
         self.track_ids: dict[int, str] = {}
+        self.stills = Growing(np.empty(0, np.bool_))
+        """For each slot, whether the video is one vector and no words, as imported ones often are."""
         self.facets = Facets()
         self.pictures, self.speech, self.captions = VectorTable(), VectorTable(), VectorTable()
         self.measures: dict[IndexName, Measure] = {}
@@ -68,8 +73,9 @@ class SearchIndex:
         found = videos.select(catalog, tables.videos.c.id.in_(video_ids), videos.IS_INDEXED)
         slotted = dict(enumerate(found, len(self.ids)))
         # All that can fail comes first, so that a failure leaves the index as it was.
+        seen = moments.of_contents(catalog, {video.content_id for video in found}, self.visual.model_name)
         additions = [
-            (self.pictures, self._pictures(catalog, slotted)),
+            (self.pictures, self._pictures(seen, slotted)),
             (self.speech, self._speech(catalog, slotted)),
             (self.captions, self._captions(catalog, slotted)),
         ]
@@ -77,6 +83,7 @@ class SearchIndex:
         if gone and self.first_removal_at is None:
             self.first_removal_at = time.time()
         self.ids += [video.id for video in found]
+        self.stills.extend(_are_stills(found, seen))
         self.slot_of |= {video.id: slot for slot, video in slotted.items()}
         self.track_ids |= {slot: video.track_id for slot, video in slotted.items() if video.track_id}
         self.facets.add({slot: video.metadata for slot, video in slotted.items()})
@@ -86,8 +93,7 @@ class SearchIndex:
                     table.remove(slot)
                 rows.add_to(table)
 
-    def _pictures(self, catalog: sa.Connection, slotted: dict[int, VideoRecord]) -> "_Rows":
-        found = moments.of_contents(catalog, {v.content_id for v in slotted.values()}, self.visual.model_name)
+    def _pictures(self, found: Moments, slotted: dict[int, VideoRecord]) -> "_Rows":
         places = defaultdict(list)
         for place, content_id in enumerate(found.content_ids):
             places[content_id].append(place)
@@ -120,6 +126,12 @@ class SearchIndex:
                 if text.video_id in (None, video.id):
                     rows.append(slot, text.time_s is None, vector)
         return rows.judged_by(self.sentences.reference()) if rows.slots else rows
+
+
+def _are_stills(found: Sequence[VideoRecord], seen: Moments) -> list[bool]:
+    frames = Counter(seen.content_ids[place] for place in seen.owners)
+    shown = set(compress(seen.content_ids, seen.vectors[seen.edges[:-1]].any(axis=1)))
+    return [frames[v.content_id] == 1 and v.content_id in shown and not v.track_id for v in found]
 
 
 class _Rows:

@@ -15,14 +15,14 @@ from framescout.metrics import timed
 from framescout.resources import Resources
 from framescout.schemas.search import IndexName, SearchRequest, SearchResponse, SearchStats
 from framescout_retrieval.search import reranking
-from framescout_retrieval.search.candidates import choose, scan
+from framescout_retrieval.search.candidates import can_reach, choose, scan
 from framescout_retrieval.search.compression import CANDIDATES
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.keeper import Keeper
 from framescout_retrieval.search.question import Example, Sentence, read_question
 from framescout_retrieval.search.reranking import Match
 from framescout_retrieval.search.results import Shelf, score
-from framescout_retrieval.search.second_stage import SecondStage, open_second_stage
+from framescout_retrieval.search.second_stage import QueryWeighted, SecondStage, open_second_stage
 from framescout_retrieval.search.table import VectorTable, widened
 
 if TYPE_CHECKING:
@@ -56,7 +56,9 @@ class Searcher:
                     by_video.setdefault(index.ids[match.slot], []).append(match)
             page = list(by_video.values())[request.offset : request.offset + request.k]
             results = shelf.results(page, candidates, question.look) if page else []
-        stats = SearchStats(index=name, candidates=len(matches), elapsed_s=time.perf_counter() - started)
+        stats = SearchStats(
+            index=name, candidates=len(matches) + search.unread, elapsed_s=time.perf_counter() - started
+        )
         return SearchResponse(results=results, stats=stats)
 
 
@@ -70,6 +72,8 @@ class _Search:
     second_stage: SecondStage
     catalog: sa.Connection
     shelf: Shelf
+    unread: int = 0
+    """Candidates that could not reach the page."""
 
     def run(self) -> tuple[list[Match], Moments]:
         pictures, among = self.index.pictures, self._allowed_slots()
@@ -114,7 +118,12 @@ class _Search:
                 rows, videos = max(rows, MOST_CANDIDATES), needed
                 if np.count_nonzero(allowed) <= rows:
                     return np.flatnonzero(allowed)
-            return scan(pictures, query, allowed, rows, videos, ann=self.name == "ann")[0]
+            found, scores = scan(pictures, query, allowed, rows, videos, ann=self.name == "ann")
+        if self.placement or self.index.captions.live_rows or type(self.second_stage) is not QueryWeighted:
+            return found
+        kept = found[can_reach(request.offset + request.k, self.index, found, scores)]
+        self.unread = len(found) - len(kept)
+        return kept
 
     @timed("rerank")
     def _rerank(self, rows: Indices, captions: dict[int, float]) -> tuple[list[Match], Moments]:

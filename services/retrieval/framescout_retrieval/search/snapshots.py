@@ -19,7 +19,7 @@ from framescout_retrieval.search.growing import Growing
 from framescout_retrieval.search.index import SearchIndex
 from framescout_retrieval.search.table import VectorTable
 
-_CONTENTS = "contents-1.json"  # written last; the number is the format's
+_CONTENTS = "contents-2.json"  # written last; the number is the format's
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +35,7 @@ def save(index: SearchIndex, objects: Objects) -> None:
             "models": index.models,
             "ids": list(index.ids),
             "live": list(index.slot_of.values()),
+            "stills": index.stills.values.tolist(),
             "track_ids": list(index.track_ids.items()),
             "facets": {key: [column.slots.values.tolist(), column.values()] for key, column in columns},
             "measures": index.measures,
@@ -90,6 +91,7 @@ def load(resources: Resources, serving: Serving) -> SearchIndex | None:
         return None
     index.version, index.ids = contents["version"], contents["ids"]
     index.slot_of = {index.ids[slot]: slot for slot in contents["live"]}
+    index.stills.extend(contents["stills"])
     index.track_ids = dict(contents["track_ids"])
     for key, (slots, values) in contents["facets"].items():
         index.facets.columns.setdefault(key, Column()).extend(slots, values)
