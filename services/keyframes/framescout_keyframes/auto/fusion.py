@@ -13,7 +13,7 @@ from framescout_keyframes.auto.question import Reading
 from framescout_keyframes.auto.shifting import shifted
 from framescout_keyframes.subtitles import Subtitles
 
-PICTURE_PAR, PICTURE_GAIN = 0.9, 2.5
+PICTURE_PAR, PICTURE_GAIN = 0.5, 2.5
 PICTURE_TEMPERATURE = 0.35
 DECIDING_TEMPERATURE = 0.4  # of the picture, among the places where a quotation is said
 ANYWHERE_EVIDENCE, SUMMARY_EVIDENCE = -2.0, 3.0

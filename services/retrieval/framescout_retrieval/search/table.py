@@ -94,7 +94,7 @@ class VectorTable:
             if among is not None:
                 wanted = wanted & np.pad(among, (0, len(self) - len(among)))
             bits = np.packbits(wanted, bitorder="little")
-            shortlist = count + min(SHORTLIST, len(self) // 50 + count // 4)
+            shortlist = count + min(SHORTLIST, len(self) // 50 + count // 2)
             # A filter that leaves no more than the shortlist leaves nothing to approximate.
             if ann and self.compressed and (among is None or np.count_nonzero(wanted) > shortlist):
                 # The rows that a filter lets through may all lie far from the query.
