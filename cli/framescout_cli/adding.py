@@ -65,14 +65,7 @@ class Sender:
         same = next((v for v in known.videos if (v.id == self.id if self.id else v.name == name)), None)
         # A source that has moved is sent again, which tells the server where it is now.
         if same and same.source in (None, known.source):
-            return self.client.update(
-                same.id,
-                metadata=self.metadata,
-                subtitles=subtitles,
-                language=self.language,
-                index=self.index or None,
-                overwrite=False,
-            )
+            return self._completed(same, subtitles if self.subtitles or same.subtitles != "file" else None)
         video = self._add(None if known.source else file, known.source, subtitles)
         self.new_ids |= {video.id} - {twin.id for twin in known.videos}
         return video
@@ -94,6 +87,19 @@ class Sender:
                 metadata=self.metadata,
                 index=self.index,
             )
+
+    def _completed(self, video: Video, subtitles: Path | None) -> Video:
+        """The server gives it what it lacks. With nothing to offer, a read-only key is enough."""
+        if not (subtitles or self.metadata or video.error or (self.index and video.status == "stored")):
+            return video
+        return self.client.update(
+            video.id,
+            metadata=self.metadata,
+            subtitles=subtitles,
+            language=self.language,
+            index=self.index or None,
+            overwrite=False,
+        )
 
     def _indexed(self, added: dict[str, Video]) -> dict[str, Video]:
         pending = {label: v for label, v in added.items() if v.status not in ("ready", "stored")}

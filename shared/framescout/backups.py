@@ -57,8 +57,8 @@ def back_up(settings: Settings, out: IO[bytes]) -> Summary:
                 absent, absent_before = copier.copy(files), absent
                 if absent <= absent_before:  # else a file was deleted after this view began
                     with copy.writing() as target:
-                        copy_catalog(catalog, target)
                         target.exec_driver_sql("PRAGMA secure_delete=ON")
+                        copy_catalog(catalog, target)
                         _delete_one_offs(target)
                     summary = _summary(catalog, set(files) - absent)
                     break

@@ -17,7 +17,8 @@ PICTURES = [
     picture(name).resize((224, 224), Image.Resampling.BILINEAR)
     for name in ("astronaut.png", "chelsea.png", "page.png", "rocket.jpg")
 ]
-QUERIES = ["A Dog on a skateboard", "zwei Männer streiten sich im Regen", "海辺の夕日"]
+LONG = "a woman in a yellow coat walks her two dogs along a windy beach while the sun goes down"
+QUERIES = ["A Dog on a skateboard", "zwei Männer streiten sich im Regen", "海辺の夕日", LONG]
 # The least cosine to stock fp32 that each runtime may have.
 RUNTIMES = [("onnx-int8", 0.98), ("torch", 0.999)]
 
@@ -54,10 +55,17 @@ def test_the_sentence_encoder_stays_close_to_stock(runtime, least):
 
 def test_the_padding_that_a_gpu_gets_changes_no_vector():
     runner = TorchRunner(TowerName(Settings().subtitle_model, TowerKind.SENTENCES))
-    inputs = tokenize(runner.tokenizer, runner.spec, QUERIES)
+    inputs = tokenize(runner.tokenizer, runner.spec, QUERIES[:3])
     padded = in_common_shapes(inputs, runner.spec)
     assert [values.shape for values in padded] == [(4, 32), (4, 32)]
     assert runner.run(padded)[:3] == pytest.approx(runner.run(inputs), abs=1e-5)
+
+
+def test_a_short_query_skips_padding_and_hardly_moves_whatever_its_batch(visual, stock_vectors):
+    assert len(visual._text().spec.idle_positions) >= 10
+    mixed = visual.embed_queries([*QUERIES, "a" * 200])[:-1]
+    assert np.array_equal(mixed, [visual.embed_query(query) for query in QUERIES])
+    assert (mixed * stock_vectors[1]).sum(axis=1).min() > 0.997
 
 
 def test_a_vector_does_not_depend_on_its_batch_and_a_blank_has_none(visual):

@@ -332,12 +332,15 @@ class TestBackups(Contract):
     def test_one_off_uploads_are_neither_saved_nor_left_behind(self, library, opened, new_library):
         restored = opened(new_library())
         add_video(library, "kept")
-        for where, name in ((library, "passing-secret"), (restored, "earlier")):
+        for where, name in ((library, "passing"), (restored, "earlier")):
             add_video(where, name, b"private bytes")
             with where.database.writing() as catalog:
-                catalog.execute(tables.videos.update().filter_by(id=name).values(expires_at=2**40))
+                catalog.execute(
+                    tables.videos.update().filter_by(id=name).values(expires_at=2**40, name="secret.mp4")
+                )
         backup = backup_of(library)
         assert b"private bytes" not in backup.getvalue()
+        assert b"secret.mp4" not in backup.getvalue()
         restore(restored.settings, backup)
         with restored.database.reading() as catalog:
             assert [video.id for video in videos.select(catalog)] == ["kept"]

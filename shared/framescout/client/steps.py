@@ -108,6 +108,8 @@ def printable(path: FilePath) -> str:
 def _part(field: str, file: FilePath | BinaryIO | bytes, stack: ExitStack) -> tuple[str, BinaryIO | bytes]:
     if isinstance(file, str | os.PathLike):
         file = stack.enter_context(Path(file).open("rb"))  # noqa: SIM115
+    if not isinstance(file, bytes) and not file.seekable():  # it may have to be sent again
+        raise InvalidRequestError(f"`{field}` is a pipe or a stream. Save it as a file first.")
     return printable(Path(str(getattr(file, "name", field))).name), file
 
 

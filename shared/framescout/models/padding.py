@@ -57,6 +57,8 @@ def skipping_idle_padding(tower: Tower) -> Tower:
     errors = _measure(module, torch.from_numpy(token_ids[tower.spec.are_short(token_ids)]))
     calmest = SHORT_TOKENS + np.argsort(errors[SHORT_TOKENS:-1])
     idle = np.sort(calmest[np.cumsum(errors[calmest]) <= ERROR_BUDGET])
+    if len(idle) < 2:
+        return tower
     return Tower(module, tower.spec.model_copy(update={"idle_positions": idle.tolist()}), tower.tokenizer)
 
 
@@ -73,4 +75,4 @@ def _measure(module: SkippingModule, token_ids: Tensor) -> np.ndarray:
 
 
 def _heads(states: Tensor, attention: Any) -> Tensor:
-    return states.unflatten(-1, (attention.num_heads, attention.head_dim)).transpose(1, 2)
+    return torch.unflatten(states, -1, (attention.num_heads, attention.head_dim)).transpose(1, 2)

@@ -4,7 +4,6 @@ import threading
 import time
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import compress
 
 import numpy as np
 import sqlalchemy as sa
@@ -130,7 +129,7 @@ class SearchIndex:
 
 def _are_stills(found: Sequence[VideoRecord], seen: Moments) -> list[bool]:
     frames = Counter(seen.content_ids[place] for place in seen.owners)
-    shown = set(compress(seen.content_ids, seen.vectors[seen.edges[:-1]].any(axis=1)))
+    shown = {seen.content_ids[place] for place in seen.owners[seen.vectors.any(axis=1)]}
     return [frames[v.content_id] == 1 and v.content_id in shown and not v.track_id for v in found]
 
 

@@ -32,6 +32,7 @@ RANKED_VIDEOS = 100  # ranked this many at a time, so that the pages within come
 SEMID_VIDEOS = 50  # the same for SemIDs, which cannot add one moment of a video at a time
 SPEAKING_VIDEOS = 32
 CAPTIONED_VIDEOS = 16  # that join the candidates for their captions alone
+SPARE_VIDEOS = 8  # that fill the page if others are deleted during the search
 MOST_CANDIDATES = 10_000
 
 
@@ -121,7 +122,7 @@ class _Search:
             found, scores = scan(pictures, query, allowed, rows, videos, ann=self.name == "ann")
         if self.placement or self.index.captions.live_rows or type(self.second_stage) is not QueryWeighted:
             return found
-        kept = found[can_reach(request.offset + request.k, self.index, found, scores)]
+        kept = found[can_reach(request.offset + request.k + SPARE_VIDEOS, self.index, found, scores)]
         self.unread = len(found) - len(kept)
         return kept
 

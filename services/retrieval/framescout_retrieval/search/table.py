@@ -12,7 +12,7 @@ from framescout_retrieval.search.gpu import GpuScan
 from framescout_retrieval.search.growing import Growing
 
 BLOCK_ROWS = 32_768  # so that adding a row never moves more than one block
-SHORTLIST = 384  # at most; further rows that the compressed index gives, to be scored exactly
+SHORTLIST = 384  # further rows that the compressed index gives, to be scored exactly
 _SPARE_COLUMNS = 8  # one for the baseline; FAISS is fastest on multiples of 8
 
 
@@ -94,7 +94,7 @@ class VectorTable:
             if among is not None:
                 wanted = wanted & np.pad(among, (0, len(self) - len(among)))
             bits = np.packbits(wanted, bitorder="little")
-            shortlist = count + min(SHORTLIST, len(self) // 50 + count // 2)
+            shortlist = count + SHORTLIST
             # A filter that leaves no more than the shortlist leaves nothing to approximate.
             if ann and self.compressed and (among is None or np.count_nonzero(wanted) > shortlist):
                 # The rows that a filter lets through may all lie far from the query.

@@ -18,7 +18,7 @@ from framescout.models.preparation import loading
 from framescout.models.spec import rounded_up
 from framescout.objects import Objects, indexer_key
 from framescout_retrieval.semid.adapter import Adapter
-from framescout_retrieval.semid.model import Encoded, Generator, Occupancy
+from framescout_retrieval.semid.model import Encoded, Generator, Occupancy, without_spare_beams
 from framescout_retrieval.semid.tree import PAPER_BEAMS, Tree
 
 MAX_TOKENS = 64
@@ -74,8 +74,7 @@ class Indexer:
             width = beams if beams == PAPER_BEAMS else rounded_up(beams)
             tokens = tuple(torch.nn.functional.pad(t, (0, MAX_TOKENS - t.shape[1])) for t in tokens)
         semids, scores = self._search(*tokens, occupancy.centroids, occupancy.log_counts, beams=width)
-        found = min(beams, int(scores.isfinite().sum()))
-        return semids[:found].numpy(), scores[:found].numpy()
+        return without_spare_beams(semids[:beams], scores[:beams])
 
     def tokenize(self, texts: Sequence[str]) -> tuple[torch.Tensor, ...]:
         rows = self.tokenizer.encode_batch([text.lower() for text in texts])

@@ -156,6 +156,10 @@ class Generator(nn.Module):
         return self.beam_search(self.encode(token_ids, mask), beams, Occupancy(centroids, log_counts))
 
 
+def without_spare_beams(semids: Tensor, scores: Tensor) -> tuple[Indices, Vectors]:
+    return semids[scores.isfinite()].cpu().numpy(), scores[scores.isfinite()].cpu().numpy()
+
+
 def word_sums(table: Tensor, token_ids: Tensor, mask: Tensor) -> Tensor:
     weights = mask / mask.sum(1, keepdim=True).sqrt()
     return nn.functional.embedding_bag(token_ids, table, mode="sum", per_sample_weights=weights)

@@ -20,7 +20,7 @@ from framescout_retrieval.search.question import Sentence
 from framescout_retrieval.search.second_stage import open_second_stage
 from framescout_retrieval.semid.axes import WIDTH
 from framescout_retrieval.semid.indexer import Indexer
-from framescout_retrieval.semid.model import Occupancy, priors
+from framescout_retrieval.semid.model import Occupancy, priors, without_spare_beams
 from framescout_retrieval.semid.tree import Tree
 from framescout_retrieval.training.corpus import Corpus, Example, vectors_of
 from framescout_retrieval.training.fitting import Fitting
@@ -184,6 +184,7 @@ class Trainer:
         indexer.adapter = adapter if verdict.wins else None
 
 
+@torch.inference_mode()
 def _priors(
     indexer: Indexer, texts: Sequence[str], gallery: Moments, checkpoint: Callable[[], None]
 ) -> Vectors:
@@ -194,7 +195,9 @@ def _priors(
     sizes, rows = np.bincount(semids, minlength=len(tree.parents)), []
     for text in texts:
         checkpoint()
-        rows.append(priors(*indexer.propose(text, CANDIDATES, occupancy), sizes)[semids])
+        # Not `propose`, whose CUDA graph would outlive the training.
+        beams = generator.beam_search(indexer.encode([text]), CANDIDATES, occupancy)
+        rows.append(priors(*without_spare_beams(*beams), sizes)[semids])
     return np.array(rows)
 
 
