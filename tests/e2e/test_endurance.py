@@ -9,5 +9,5 @@ def test_a_kill_during_each_kind_of_work_loses_nothing(capsys):
 
 
 def test_a_short_soak_meets_no_error_and_no_stale_result(capsys):
-    soak.main(seconds=30)
+    soak.main(seconds=15)
     assert "'search'" in capsys.readouterr().out

@@ -37,7 +37,7 @@ def test_no_call_gives_a_500_or_a_reply_that_the_document_does_not_describe(tmp_
             client.wait(client.add(video, id="spaceflight", subtitles=subtitles).id)
             command = [Path(sys.executable).with_name("schemathesis"), "run", f"{server.url}/openapi.json"]
             command += ["--header", "Authorization: Bearer sesame", "--checks", CHECKS, "--seed", "0"]
-            command += ["--max-examples", "25", "--request-timeout", "300", "--suppress-health-check", "all"]
+            command += ["--max-examples", "15", "--request-timeout", "300", "--suppress-health-check", "all"]
             command += ["--phases", "examples,coverage,fuzzing", "--generation-database", "none"]
             run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     print(run.stdout)

@@ -69,8 +69,8 @@ def server(tmp_path_factory, samples):
 
 @pytest.mark.parametrize(("language", "text"), list(examples()))
 def test_it_runs(language, text, home, server, program):
-    if MADE_BY_CI.match(text):
-        assert re.search(rf"{MADE_BY_CI.match(text)[0]}\s", (ROOT / ".ci/run").read_text())
+    if target := MADE_BY_CI.match(text):
+        assert re.search(rf"^make .*(?<= ){target[1]}\s", (ROOT / ".ci/run").read_text(), re.M)
         return
     environment = os.environ | {
         "HOME": str(home),
