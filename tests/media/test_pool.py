@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.servers import wait_until
+from benchmarks import servers
 from framescout.errors import UnavailableError, UnreadableVideoError
 from framescout.media.frames import read_frames
 from framescout.media.pool import DecoderPool
@@ -47,6 +47,10 @@ def is_running(pid):
         return ") Z " not in Path(f"/proc/{pid}/stat").read_text() if sys.platform == "linux" else True
     except (ProcessLookupError, FileNotFoundError):
         return False
+
+
+def wait_until(condition):
+    servers.wait_until(condition, limit_s=20)
 
 
 def test_values_and_errors_come_back(pool, tmp_path):

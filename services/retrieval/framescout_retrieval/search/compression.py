@@ -34,7 +34,7 @@ class Trial:
     """Queries whose best rows are known."""
 
     def __init__(self, table: VectorTable, queries: Vectors) -> None:
-        self._table, self.queries = table, widened(queries, 1)
+        self.queries = widened(queries, 1)
         best = faiss.ResultHeap(len(queries), _BEST, keep_max=True)
         for piece in table.pieces():
             rows = piece[table.alive.values[piece]]

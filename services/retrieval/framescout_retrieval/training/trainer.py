@@ -10,6 +10,7 @@ import sqlalchemy as sa
 import torch
 
 from framescout.arrays import Vectors
+from framescout.batching import slices
 from framescout.catalog import moments, tables
 from framescout.catalog.moments import Moments
 from framescout.errors import ConflictError
@@ -193,11 +194,13 @@ def _priors(
     semids = tree.semids_of(gallery.pooled)
     occupancy = generator.occupancy(tree.totals(semids, generator.summands(gallery.pooled)))
     sizes, rows = np.bincount(semids, minlength=len(tree.parents)), []
-    for text in texts:
+    for part in slices(len(texts), 32):
         checkpoint()
-        # Not `propose`, whose CUDA graph would outlive the training.
-        beams = generator.beam_search(indexer.encode([text]), CANDIDATES, occupancy)
-        rows.append(priors(*without_spare_beams(*beams), sizes)[semids])
+        queries = indexer.encode(texts[part])
+        for row in torch.arange(len(queries.states))[:, None]:
+            # Not `propose`, whose CUDA graph would outlive the training.
+            beams = generator.beam_search(queries.rows(row), CANDIDATES, occupancy)
+            rows.append(priors(*without_spare_beams(*beams), sizes)[semids])
     return np.array(rows)
 
 
